@@ -1,0 +1,1 @@
+"""Benchmarks against peers, and the accuracy and scale runs."""

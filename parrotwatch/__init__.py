@@ -1,0 +1,18 @@
+"""Tells whether a generated output parrots a corpus, and whose name was in the prompt."""
+
+from typing import TYPE_CHECKING
+
+from parrotwatch.errors import ParrotwatchError
+
+if TYPE_CHECKING:
+    from parrotwatch.workspace.api import Workspace
+
+__all__ = ["ParrotwatchError", "Workspace"]
+
+
+def __getattr__(name: str) -> object:
+    if name == "Workspace":
+        from parrotwatch.workspace.api import Workspace
+
+        return Workspace
+    raise AttributeError(f"module 'parrotwatch' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""The sections of params.yaml. Only `params` imports anything outside the standard library."""

@@ -1,0 +1,1 @@
+"""CAD sketches: the record, readers, solver, rendering, graph hash and matching."""

@@ -1,0 +1,1 @@
+"""What a workspace keeps on disk, and how it is written safely."""

@@ -1,0 +1,44 @@
+"""Where things lie in a workspace."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Layout:
+    root: Path
+
+    @property
+    def params(self) -> Path:
+        return self.root / "params.yaml"
+
+    @property
+    def database(self) -> Path:
+        return self.root / "parrotwatch.duckdb"
+
+    @property
+    def outputs(self) -> Path:
+        """DVC's outputs, which it deletes before a rerun and rolls back on checkout."""
+        return self.root / "outputs"
+
+    @property
+    def published(self) -> Path:
+        """Copies of finished outputs, which is what answers queries."""
+        return self.root / "published"
+
+    @property
+    def history(self) -> Path:
+        """Append-only verdicts: the one folder that no run can rebuild."""
+        return self.root / "history"
+
+    @property
+    def sample(self) -> Path:
+        return self.root / "builtin-sample"
+
+    @property
+    def cache(self) -> Path:
+        """Shards, embeddings and checkpoints. Deleting it costs only time."""
+        return self.root / ".parrotwatch" / "cache"
+
+    def lock(self, name: str) -> Path:
+        return self.root / ".parrotwatch" / "locks" / f"{name}.lock"

@@ -1,0 +1,108 @@
+"""Per-sample work, done once per content and kept in Parquet shards outside DVC's outputs."""
+
+import shutil
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from parrotwatch.progress import say
+from parrotwatch.storage.executor import Executor
+from parrotwatch.storage.files import digest, read_table, write_table
+
+Shard = Path | pa.Table
+Work = Callable[[pa.Table], pa.Table]
+
+
+def cut(table: pa.Table, rows: int) -> list[pa.Table]:
+    """Shards of about `rows` rows. They end where the `key` column says, so a new row changes one shard."""
+    shards, start = [], 0
+    for end, key in enumerate(table["key"].to_pylist(), 1):
+        chosen = end - start >= rows // 2 and zlib.crc32(key.encode()) % max(rows // 2, 1) == 0
+        if chosen or end - start >= 2 * rows or end == len(table):
+            shards.append(table.take(np.arange(start, end)))  # a slice would pickle the whole table
+            start = end
+    return shards
+
+
+def shard_paths(folder: Path) -> list[Path]:
+    return sorted(folder.glob("part-*.parquet"))
+
+
+def shard_path(folder: Path, number: int) -> Path:
+    return folder / f"part-{number:05d}.parquet"
+
+
+def copy_shards(parts: Sequence[Path], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, part in enumerate(parts):
+        shutil.copyfile(part, shard_path(folder, number))
+
+
+def _load(shard: Shard, columns: list[str] | None = None) -> pa.Table:
+    return read_table(shard, columns) if isinstance(shard, Path) else shard
+
+
+@dataclass(frozen=True)
+class _Job:
+    work: Work
+    shard: Shard
+    donors: dict[Path, pa.Array]  # earlier results, and the keys to take from each
+    target: Path
+
+    def run(self) -> int:
+        table = _load(self.shard)
+        keys = pc.unique(table["key"])
+        pieces, missing = [], keys
+        for donor, wanted in self.donors.items():
+            earlier = read_table(donor)
+            pieces.append(earlier.filter(pc.is_in(earlier["key"], wanted)))
+            missing = missing.filter(pc.invert(pc.is_in(missing, wanted)))
+        if len(missing):
+            pieces.append(self.work(table.take(pc.index_in(missing, table["key"]))))
+        result = pa.concat_tables(pieces)
+        write_table(self.target, result.take(pc.sort_indices(pc.index_in(result["key"], keys))))
+        return len(missing)
+
+
+@dataclass(frozen=True)
+class ShardCache:
+    """`fingerprint` covers the parameters and code; the `key` column of a row covers its content."""
+
+    folder: Path
+    fingerprint: str
+    executor: Executor
+
+    def map(self, work: Work, shards: Sequence[Shard]) -> list[Path]:
+        """One result file per shard. `work` sees each new key once, and returns one or more rows with that `key`."""
+        store = self.folder / self.fingerprint
+        store.mkdir(parents=True, exist_ok=True)
+        keys = [pc.unique(_load(shard, ["key"])["key"]) for shard in shards]
+        targets = [store / f"{digest(each.to_pylist())}.parquet" for each in keys]
+        stale = {target: number for number, target in enumerate(targets) if not target.exists()}
+        donors = _find_donors(sorted(store.glob("*.parquet")), [keys[number] for number in stale.values()])
+        jobs = [_Job(work, shards[stale[target]], found, target) for target, found in zip(stale, donors, strict=True)]
+        computed = sum(self.executor.map(_Job.run, jobs))
+        say(f"{self.folder.name}: computed {computed:,}, reused {sum(map(len, keys)) - computed:,}")
+        for unused in set(store.iterdir()) - set(targets):
+            unused.unlink()
+        for outdated in set(self.folder.iterdir()) - {store}:
+            shutil.rmtree(outdated)
+        return targets
+
+
+def _find_donors(parts: list[Path], wanted: list[pa.Array]) -> list[dict[Path, pa.Array]]:
+    if not parts or not wanted:
+        return [{} for _ in wanted]
+    held = [pc.unique(read_table(part, ["key"])["key"]) for part in parts]
+    owners = np.append(np.repeat(np.arange(len(parts)), [len(keys) for keys in held]), -1)
+    places = pc.index_in(pa.chunked_array(wanted), pa.concat_arrays(held)).fill_null(-1).to_numpy()
+    per_shard = np.split(owners[places], np.cumsum([len(keys) for keys in wanted])[:-1])
+    return [
+        {parts[part]: keys.filter(pa.array(owner == part)) for part in np.unique(owner) if part >= 0}
+        for keys, owner in zip(wanted, per_shard, strict=True)
+    ]

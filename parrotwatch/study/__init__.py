@@ -1,0 +1,1 @@
+"""The parroting study, for either corpus: its samples, scores, thresholds and results."""
