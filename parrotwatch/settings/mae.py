@@ -1,22 +1,110 @@
 """Parameters of the Masked Autoencoder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from parrotwatch.settings.section import Section, knob
 
 
 @dataclass(frozen=True)
 class MaeConfig(Section):
-    seed: int = knob(0, "Seeds every draw.", ge=0)
+    patch: int = knob(8, "Side of a patch, in pixels; it must divide the picture's side.", ge=1)
+    width: int = knob(128, "Of the encoder.", ge=4)
+    depth: int = knob(2, "Encoder blocks.", ge=1)
+    heads: int = knob(2, "Encoder attention heads.", ge=1)
+    decoder_width: int = knob(128, "Of the decoder.", ge=4)
+    decoder_depth: int = knob(1, "Decoder blocks.", ge=1)
+    decoder_heads: int = knob(2, "Decoder attention heads.", ge=1)
+    mlp_ratio: float = knob(4.0, "Width of each block's MLP, in block widths.", ge=1)
+    p_mask: float = knob(0.5, "The share of patches hidden from the encoder.", gt=0, lt=1)
+    loss_on: Literal["masked", "visible", "all"] = knob("masked", "The patches in the loss: masked, visible or all.")
+    ink_loss: bool = knob(False, "Train and score line art on its non-white pixels only, as the paper does.")
+    blank_patches: bool = knob(False, "Pass the all-white patches of line art through the model, as the paper does.")
+    blur: float = knob(
+        0.0, "Blur line art by this share of its side, so that an edit overlaps its source.", ge=0, le=0.25
+    )
+    epochs: int = knob(300, "Passes over the training pictures.", ge=1)
+    score_epochs: tuple[int, ...] = knob((), "Earlier epochs at which the model is also kept and scored.")
+    batch: int = knob(128, "Pictures per step, over all processes.", ge=1)
+    optimizer: Literal["muon", "adamw"] = knob("muon", "muon or adamw.")
+    learning_rate: float = knob(0.004, "The peak, between a warm-up and a linear decay.", gt=0, le=1)
+    weight_decay: float = knob(0.0, "The paper tries 0.05.", ge=0, le=1)
+    flips: bool = knob(False, "Train on random horizontal and vertical flips.")
+    edit_share: float = knob(0.5, "How often one of a picture's training edits stands in for it.", ge=0, lt=1)
+    deduplicate: bool = knob(True, "Train once per epoch on identical pictures.")
+    compile: bool = knob(False, "Use torch.compile on a GPU.")
+    torchrun: str | None = knob(None, "Train through torchrun with these options, such as --nproc-per-node=8.")
+    seed: int = knob(0, "Seeds the weights, the order and the training masks.", ge=0)
+
+    def __post_init__(self) -> None:
+        for name, width, heads in (("", self.width, self.heads), ("decoder_", self.decoder_width, self.decoder_heads)):
+            if width % 4 or width % heads:
+                raise ValueError(f"{name}width must be a multiple of 4 and of {name}heads")
+        if not all(0 < epoch <= self.epochs for epoch in self.score_epochs):
+            raise ValueError(f"score_epochs must lie between 1 and epochs ({self.epochs})")
+
+    def settings(self, run: str) -> dict[str, int]:
+        """The label of each scored model, with its epochs. The last is the final model."""
+        extras = " and ".join(name for name, used in (("decay", self.weight_decay), ("flips", self.flips)) if used)
+        return {
+            f"{run}, mask {self.p_mask * 100:g}%, {epochs} epochs{extras and ', '}{extras}": epochs
+            for epochs in sorted({*self.score_epochs, self.epochs})
+        }
 
 
 @dataclass(frozen=True)
 class ScoreConfig(Section):
-    seed: int = knob(0, "Seeds every draw.", ge=0)
+    masks: int = knob(8, "At least this many fixed masks; between them they hide every patch.", ge=1, le=1024)
+    seed: int = knob(0, "Seeds the masks.", ge=0)
 
 
 SKETCH_RUNS = {"main": MaeConfig()}
-IMAGE_RUNS = {"main": MaeConfig()}
+IMAGE_RUNS = {"main": MaeConfig(epochs=150)}
+
+_FULL = MaeConfig(
+    width=512,
+    depth=8,
+    heads=8,
+    decoder_width=384,
+    decoder_depth=2,
+    decoder_heads=6,
+    epochs=200,
+    batch=1024,
+    learning_rate=0.001,
+    compile=True,
+)
+_PAPER = MaeConfig(
+    patch=14,
+    width=1280,
+    depth=32,
+    heads=16,
+    decoder_width=512,
+    decoder_depth=8,
+    decoder_heads=16,
+    p_mask=0.75,
+    ink_loss=True,
+    blank_patches=True,
+    blur=0.0,
+    epochs=3000,
+    batch=128,
+    optimizer="adamw",
+    learning_rate=7.5e-5,  # the original MAE's 1.5e-4 per 256 pictures
+    edit_share=0.0,
+    deduplicate=False,
+    compile=True,
+)
+_REGULARISED = replace(_PAPER, epochs=10_000, weight_decay=0.05, flips=True)
 
 # Preset name to the sections of params.yaml that it replaces; `quick` is the defaults.
-PRESETS: dict[str, dict[str, object]] = {}
+PRESETS: dict[str, dict[str, object]] = {
+    "full": {"mae": {"main": _FULL}, "image_mae": {"main": replace(_FULL, patch=16)}},
+    "paper": {
+        "mae": {
+            "main": replace(_PAPER, score_epochs=(1000,)),
+            "mask75": _REGULARISED,
+            "mask50": replace(_REGULARISED, p_mask=0.5),
+            "mask85": replace(_REGULARISED, p_mask=0.85),
+        },
+        "image_mae": {"main": _PAPER},
+    },
+}

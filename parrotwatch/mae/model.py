@@ -1,0 +1,89 @@
+"""The Masked Autoencoder of He et al. (2021), without its class token, which reconstruction does not use."""
+
+from dataclasses import dataclass
+
+import torch
+from timm.layers.pos_embed_sincos import build_sincos2d_pos_embed
+from torch import Tensor, nn
+
+from parrotwatch.mae.packing import PackedBlock, Packing
+from parrotwatch.mae.patches import Grid, blurred, darkness
+from parrotwatch.settings.mae import MaeConfig
+
+
+@dataclass(frozen=True)
+class Reconstruction:
+    """One row per patch that the loss covers."""
+
+    index: Tensor  # (rows,) into the flattened (n, patches) grid
+    predicted: Tensor  # (rows, values)
+    target: Tensor  # (rows, values)
+    inked: Tensor  # (rows, values): the pixels that the paper's loss counts
+
+
+class Transformer(nn.Module):
+    positions: Tensor
+
+    def __init__(self, side: int, width: int, depth: int, heads: int, mlp_ratio: float) -> None:
+        super().__init__()
+        self.register_buffer("positions", build_sincos2d_pos_embed([side, side], width), persistent=False)
+        self.blocks = nn.ModuleList(PackedBlock(width, heads, mlp_ratio, qkv_bias=True) for _ in range(depth))
+        self.norm = nn.LayerNorm(width)
+
+    def forward(self, tokens: Tensor, packing: Packing, keep: Tensor | None = None) -> Tensor:
+        tokens = tokens + self.positions.index_select(0, packing.index % len(self.positions))
+        for block in self.blocks:
+            tokens = block(tokens, packing, keep if block is self.blocks[-1] else None)
+        return self.norm(tokens)  # type: ignore[no-any-return]
+
+
+class MaskedAutoencoder(nn.Module):
+    def __init__(self, config: MaeConfig, grid: Grid) -> None:
+        super().__init__()
+        self.config, self.grid = config, grid
+        self.embed = nn.Linear(grid.values, config.width)
+        self.encoder = Transformer(grid.side, config.width, config.depth, config.heads, config.mlp_ratio)
+        self.bridge = nn.Linear(config.width, config.decoder_width)
+        self.mask_token = nn.Parameter(0.02 * torch.randn(config.decoder_width))
+        self.decoder = Transformer(
+            grid.side, config.decoder_width, config.decoder_depth, config.decoder_heads, config.mlp_ratio
+        )
+        self.head = nn.Linear(config.decoder_width, grid.values)
+        for layer in self.modules():
+            if isinstance(layer, nn.Linear):
+                nn.init.xavier_uniform_(layer.weight, gain=0.1 if layer is self.head else 1.0)
+                nn.init.zeros_(layer.bias)
+
+    def patchify(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        """uint8 pictures to (n, patches, values) twice: what the model sees and predicts, and where the ink is."""
+        if not self.grid.ink:
+            patches = self.grid.patchify(darkness(pixels))
+            return patches, torch.ones_like(patches, dtype=torch.bool)
+        pictures = blurred(darkness(pixels), self.config.blur * self.grid.size)
+        return self.grid.patchify(pictures), self.grid.patchify(pixels < 255)
+
+    def select(self, inked: Tensor, hidden: Tensor) -> tuple[Packing, Packing, Tensor, Tensor]:
+        """The encoder's tokens, the decoder's, and which of the decoder's are shown and which are in the loss."""
+        occupied = inked.view(torch.uint8).amax(2).bool()
+        present = torch.ones_like(hidden) if self.config.blank_patches else occupied
+        scored = occupied & {"masked": hidden, "visible": ~hidden, "all": occupied}[self.config.loss_on]
+        decoded = Packing.of(present)
+        shown, wanted = (each.flatten()[decoded.index].nonzero()[:, 0] for each in (~hidden, scored))
+        return Packing.of(present & ~hidden), decoded, shown, wanted
+
+    def encode(self, patches: Tensor, packing: Packing) -> Tensor:
+        tokens = self.embed(patches.flatten(0, 1).index_select(0, packing.index))
+        return self.bridge(self.encoder(tokens, packing))  # type: ignore[no-any-return]
+
+    def decode(self, latent: Tensor, packing: Packing, shown: Tensor, wanted: Tensor) -> Tensor:
+        tokens = self.mask_token.expand(len(packing.index), -1).index_copy(0, shown, latent.float())
+        return self.head(self.decoder(tokens, packing, wanted)).float()  # type: ignore[no-any-return]
+
+    def forward(self, patches: Tensor, inked: Tensor, hidden: Tensor) -> Reconstruction:
+        """`hidden` is (n, patches), true where the encoder may not look."""
+        encoded, decoded, shown, wanted = self.select(inked, hidden)
+        predicted = self.decode(self.encode(patches, encoded), decoded, shown, wanted)
+        index = decoded.index[wanted]
+        return Reconstruction(
+            index, predicted, *(each.flatten(0, 1).index_select(0, index) for each in (patches, inked))
+        )

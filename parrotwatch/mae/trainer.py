@@ -1,0 +1,94 @@
+"""The training loop. Every draw is seeded by the epoch, so resuming and the number of processes change no result."""
+
+import math
+import time
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+import torch.distributed as dist
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from parrotwatch.mae.hardware import Hardware
+from parrotwatch.mae.losses import error_sums
+from parrotwatch.mae.masks import random_masks
+from parrotwatch.mae.model import MaskedAutoencoder
+from parrotwatch.mae.optimizers import optimizers, schedule
+from parrotwatch.mae.patches import Grid
+from parrotwatch.mae.pictures import TrainingSet, flipped
+from parrotwatch.settings.mae import MaeConfig
+
+
+class Trainer:
+    def __init__(self, config: MaeConfig, data: TrainingSet, hardware: Hardware) -> None:
+        self.config, self.data, self.hardware = config, data, hardware
+        _, channels, size, _ = data.study.pixels.shape
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(config.seed)
+            self.model = MaskedAutoencoder(config, Grid(size, channels, config.patch, data.study.ink))
+        self.model.to(hardware.device)
+        data.keep_on(hardware.device)
+        if config.compile and hardware.device.type == "cuda":
+            for block in (*self.model.encoder.blocks, *self.model.decoder.blocks):
+                block.compile()
+        self.optimizers = optimizers(self.model, config, hardware.precision)
+        self.network: nn.Module = self.model
+        if hardware.processes > 1:
+            self.network = nn.parallel.DistributedDataParallel(self.model, broadcast_buffers=False)
+        self.steps_per_epoch = math.ceil(len(data) / config.batch)
+
+    def step(self, items: NDArray[np.int64], random: np.random.Generator, rate: float) -> Tensor:
+        """Trains on this process's share of a batch, and returns the sum of that share's losses."""
+        config, hardware, patches = self.config, self.hardware, self.model.grid.count
+        masks = random_masks(random, len(items), patches, config.p_mask)
+        flips = random.random((len(items), 2)) < 0.5
+        share = np.arange(hardware.rank, len(items), hardware.processes)
+        counted = len(share)
+        share = share if counted else np.zeros(1, np.int64)  # an idle process must still join the gradient exchange
+        pixels = self.data.fetch(items[share], hardware.device)
+        if config.flips:
+            pixels = flipped(pixels, torch.from_numpy(flips[share]).to(hardware.device))
+        inputs = self.model.patchify(pixels)
+        with hardware.autocast():
+            result = self.network(*inputs, torch.from_numpy(masks[share]).to(hardware.device))
+        error, values = error_sums(result, len(share), patches, ink_only=config.ink_loss).T
+        loss = (error / values.clamp(min=1))[:counted].sum()
+        (loss * hardware.processes / len(items)).backward()
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = rate
+            optimizer.step()
+            optimizer.zero_grad()
+        return loss.detach()  # type: ignore[no-any-return]
+
+    def steps(self, epoch: int) -> Iterator[Tensor]:
+        """Trains through an epoch (the first is 1), yielding after each step."""
+        random = np.random.default_rng([self.config.seed, epoch])
+        for number, items in enumerate(np.array_split(self.data.epoch(random), self.steps_per_epoch)):
+            progress = (epoch - 1 + (number + 0.5) / self.steps_per_epoch) / self.config.epochs
+            yield self.step(items, random, self.config.learning_rate * schedule(progress))
+
+    def mean_loss(self, sums: list[Tensor]) -> float:
+        """Of an epoch, over all processes."""
+        total = torch.stack(sums).sum()
+        if self.hardware.processes > 1:
+            dist.all_reduce(total)
+        return float(total) / len(self.data)
+
+    def rehearse(self, warm_up: int = 2, timed: int = 2) -> float:
+        """Seconds per step. It leaves the weights as they were and the optimizers new."""
+        random = np.random.default_rng(0)
+
+        def seconds(steps: int) -> float:
+            start = time.perf_counter()
+            for _ in range(steps):
+                self.step(np.array_split(self.data.epoch(random), self.steps_per_epoch)[0], random, 0.0)
+            self.hardware.wait()
+            return time.perf_counter() - start
+
+        seconds(warm_up)
+        each = seconds(timed) / timed
+        for optimizer in self.optimizers:
+            optimizer.state.clear()
+        return each

@@ -1,0 +1,81 @@
+"""A training run from start, or from its checkpoint, to a finished model folder."""
+
+import math
+import shutil
+import time
+from dataclasses import replace
+
+import pyarrow as pa
+
+from parrotwatch.errors import ParrotwatchError
+from parrotwatch.mae.checkpoints import Checkpoints
+from parrotwatch.mae.folder import ModelCard, save_weights, weights_path
+from parrotwatch.mae.hardware import best_hardware
+from parrotwatch.mae.job import Job
+from parrotwatch.mae.meter import Meter, duration
+from parrotwatch.mae.pictures import TrainingSet
+from parrotwatch.mae.trainer import Trainer
+from parrotwatch.progress import say
+from parrotwatch.storage.files import digest, write_table
+from parrotwatch.study.folder import Study
+
+CHECKPOINT_SECONDS = 30.0
+
+
+def train(job: Job) -> None:
+    study = Study.load(job.study)
+    if study is None:
+        raise ParrotwatchError(f"{job.study} holds no study; every machine must see the workspace at the same path")
+    data = TrainingSet(study, job.config)
+    if not len(data):
+        say(f"MAE {job.name}: skipped, as the study has no training picture.")
+        return
+    trainer = Trainer(job.config, data, best_hardware())
+    fingerprint = digest(data.fingerprint, replace(job.config, torchrun=None, compile=False), job.stamp)
+    checkpoints = Checkpoints(job.cache / "checkpoints", fingerprint)
+    step_seconds = trainer.rehearse()
+    losses = checkpoints.restore(trainer)
+    if trainer.hardware.rank:
+        for epoch in range(len(losses) + 1, job.config.epochs + 1):
+            _require_finite(trainer.mean_loss(list(trainer.steps(epoch))), job)
+        return
+    checkpoints.drop_others()
+    parameters = sum(parameter.numel() for parameter in trainer.model.parameters())
+    estimate = step_seconds * trainer.steps_per_epoch * (job.config.epochs - len(losses))
+    say(
+        f"MAE {job.name}: {parameters:,} parameters, {len(data):,} pictures and {len(data.edits):,} edits, "
+        f"epochs {len(losses) + 1:,} to {job.config.epochs:,}{' (resumed)' if losses else ''}, "
+        f"on {trainer.hardware}: about {duration(estimate)}."
+    )
+    _lead(job, trainer, checkpoints, losses)
+    card = ModelCard(job.config, trainer.model.grid, parameters, job.config.settings(job.name))
+    for epochs in card.settings.values():
+        shutil.copyfile(weights_path(checkpoints.folder, epochs), weights_path(job.output, epochs))
+    write_table(job.output / "loss.parquet", pa.table({"epoch": range(1, len(losses) + 1), "loss": losses}))
+    card.save(job.output)
+    shutil.rmtree(checkpoints.folder)
+
+
+def _lead(job: Job, trainer: Trainer, checkpoints: Checkpoints, losses: list[float]) -> None:
+    """Trains the remaining epochs as the first process does, which alone reports and writes."""
+    config, steps = job.config, trainer.steps_per_epoch
+    meter = Meter(f"MAE {job.name}", config.epochs * steps, len(losses) * steps)
+    due = time.monotonic() + CHECKPOINT_SECONDS
+    for epoch in range(len(losses) + 1, config.epochs + 1):
+        sums = []
+        for step_sum in trainer.steps(epoch):
+            sums.append(step_sum)
+            meter.update((epoch - 1) * steps + len(sums), f"loss {losses[-1]:.3g}" if losses else "")
+        losses.append(_require_finite(trainer.mean_loss(sums), job))
+        if epoch in (*config.score_epochs, config.epochs):
+            save_weights(weights_path(checkpoints.folder, epoch), trainer.model)
+        if (start := time.monotonic()) >= due and epoch < config.epochs:
+            checkpoints.save(trainer, losses)
+            # A large model's checkpoints come less often, so that they take at most 2% of the time.
+            due = start + CHECKPOINT_SECONDS * max(1.0, 2 * (time.monotonic() - start))
+
+
+def _require_finite(loss: float, job: Job) -> float:
+    if not math.isfinite(loss):
+        raise ParrotwatchError(f"the MAE run {job.name!r} diverged: lower its learning_rate")
+    return loss

@@ -1,0 +1,105 @@
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from parrotwatch.tasks import score_mae, train_mae
+from PIL import Image
+
+from benchmarks.mae_doodles import doodle_study
+from parrotwatch.calibration import Calibration
+from parrotwatch.errors import ParrotwatchError
+from parrotwatch.mae.scoring import TOLERANCE, Scorer
+from parrotwatch.storage.files import read_json, read_table
+
+
+@pytest.fixture
+def publish(make_stage, tmp_path):
+    """Runs both stages, and merges their outputs into one folder."""
+
+    def run(study, config):
+        stage, folder = make_stage(study, config), tmp_path / "published"
+        train_mae.run(stage)
+        score_mae.run(stage)
+        folder.mkdir()
+        for path in [*stage.input("mae/sketches/main").iterdir(), *stage.input("scores/sketches/mae/main").iterdir()]:
+            assert not (folder / path.name).exists()
+            shutil.copy(path, folder)
+        return folder
+
+    return run
+
+
+def test_an_overfitted_model_flags_its_training_pictures(tiny, study, publish):
+    folder = publish(study, replace(tiny, epochs=150, batch=32, learning_rate=0.02, score_epochs=(1,)))
+    scores, settings = read_table(folder / "scores.parquet"), read_json(folder / "model.json")["settings"]
+    assert settings == {"main, mask 50%, 1 epochs": 1, "main, mask 50%, 150 epochs": 150}
+    assert scores["setting"].to_pylist() == [label for label in settings for _ in study.pixels]
+    early, late = (
+        np.mean(score[study.rows("train")] > Calibration(score[study.rows("calibration")]).threshold(0.05))
+        for score in scores["score"].to_numpy().reshape(2, -1)
+    )
+    assert early < 0.5 and late > 0.9
+    assert read_table(folder / "loss.parquet")["epoch"].to_pylist() == list(range(1, 151))
+    assert np.asarray(Image.open(folder / "reconstructions.png")).std() > 20
+
+
+@pytest.mark.parametrize(
+    "changes", [{}, {"blank_patches": True, "ink_loss": True, "blur": 0.0}, {"loss_on": "visible"}, {"p_mask": 0.95}]
+)
+def test_the_published_scorer_repeats_the_stage_alone_and_in_any_batch(tiny, study, publish, changes):
+    pixels = study.pixels.copy()
+    pixels[-2:], pixels[-2, 0, 0, 0] = 255, 254  # a blank page, after a page with one faint pixel
+    folder = publish(replace(study, pixels=pixels), replace(tiny, **changes))
+    scorer, staged = Scorer(folder), read_table(folder / "scores.parquet")
+    assert (scorer.size, scorer.channels, scorer.setting) == (32, 1, staged["setting"][0].as_py())
+    for rows in ([0], [39], [40], [40, 7, 39, 22], []):
+        score, loss = scorer.score(pixels[rows])
+        np.testing.assert_allclose(score, staged["score"].to_numpy()[rows], atol=TOLERANCE)
+        np.testing.assert_allclose(loss, staged["loss"].to_numpy()[rows], rtol=TOLERANCE)
+    assert np.isfinite(staged["score"].to_numpy()[:-1]).all()
+    assert (staged["score"][-1].as_py(), staged["loss"][-1].as_py()) == (-np.inf, np.inf)
+
+
+def test_colour_pictures_are_scored_on_every_pixel_but_a_blank_one_is_never_flagged(tiny, study, publish):
+    pixels = np.random.default_rng(0).integers(0, 256, (41, 3, 16, 16), np.uint8)
+    pixels[-1] = 255
+    scorer = Scorer(publish(replace(study, pixels=pixels, edits=pixels[:0], ink=False), tiny))
+    score, _ = scorer.score(pixels)
+    assert scorer.channels == 3 and np.isfinite(score[:-1]).all() and score[-1] == -np.inf
+    with pytest.raises(ParrotwatchError, match=r"\(3, 16, 16\)"):
+        scorer.score(study.pixels)
+
+
+def test_one_training_picture_is_enough(tiny, publish):
+    assert np.isfinite(read_table(publish(doodle_study(32, train=1), tiny) / "scores.parquet")["score"]).all()
+
+
+@pytest.mark.parametrize("novel", [0, 2])
+def test_no_training_picture_skips_with_a_message(tiny, publish, capsys, novel):
+    assert not list(publish(doodle_study(32, novel=novel), tiny).iterdir())
+    assert "no training picture" in capsys.readouterr().err
+
+
+def test_damaged_weights_give_one_message(tiny, study, publish):
+    folder = publish(study, tiny)
+    (folder / "epoch-4.safetensors").write_bytes(b"cut short")
+    with pytest.raises(ParrotwatchError, match=r"epoch-4\.safetensors is damaged"):
+        Scorer(folder)
+
+
+def test_without_a_study_the_stages_make_empty_folders_and_never_import_torch(tmp_path):
+    (tmp_path / "params.yaml").touch()
+    code = """
+import sys
+from parrotwatch.tasks.main import main
+for name in ("train_mae", "score_mae"):
+    sys.argv = ["parrotwatch-stage", name, "images", "main"]
+    main()
+assert "torch" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+    for folder in ("mae/images/main", "scores/images/mae/main"):
+        assert not list((tmp_path / "outputs" / folder).iterdir())
