@@ -40,6 +40,7 @@ class Select(Section):
 @dataclass(frozen=True)
 class Hash(Section):
     bins: tuple[int, ...] = knob((63, 31, 9, 7, 3), "Bins per axis; one row of the table each.", min_length=1)
+    queries: int = knob(50000, "At most this many seeded queries per subset.", ge=1)
 
     def __post_init__(self) -> None:
         if not all(1 <= count <= 65535 for count in self.bins) or len(set(self.bins)) < len(self.bins):

@@ -1,0 +1,24 @@
+"""Numba compilation, cached on disk."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numpy.typing import NDArray
+
+from parrotwatch.storage.stamps import source_stamp
+
+Array = NDArray[Any]
+Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+
+
+def jit(function: Kernel) -> Kernel:
+    # Numba checks only a kernel's own file, and would keep stale code for the kernels that it calls.
+    source = Path(function.__code__.co_filename)
+    chosen = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(Path(chosen or source.parent / "__pycache__") / source_stamp(source))
+    try:
+        return cast(Kernel, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+    finally:
+        numba.config.CACHE_DIR = chosen
