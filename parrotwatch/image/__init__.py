@@ -1,0 +1,1 @@
+"""Reading pictures, embedding them, and finding the corpus image that one was made from."""
