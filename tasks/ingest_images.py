@@ -11,7 +11,7 @@ def run(stage: Stage) -> None:
     root, manifest = stage.manifest("images")
     if not len(manifest):
         return
-    files, reasons = survey(root, manifest, stage.shard_cache("image_survey"), stage.params.ingest.seed)
+    files, reasons = survey(root, manifest, stage.shard_cache("survey_of_images"), stage.params.ingest.seed)
     if not len(files):
         path, reason = next(iter(reasons.items()))
         raise ParrotwatchError(f"{root} holds no usable image; the first file is {path}: {reason}")

@@ -17,7 +17,7 @@ from parrotwatch.errors import ParrotwatchError
 from parrotwatch.image.corpus import Corpus, load
 from parrotwatch.image.pixels import Pixels, model_input
 from parrotwatch.image.statistics import statistics
-from parrotwatch.settings.images import WEIGHT_FREE, Embedder
+from parrotwatch.settings.images import WEIGHT_FREE, Embedder, Reading
 from parrotwatch.storage.executor import Executor, cores
 from parrotwatch.storage.files import atomic, digest, file_key
 from parrotwatch.storage.shards import ShardCache, cut
@@ -33,44 +33,32 @@ _CODE = ("reader", "pixels", "statistics", "network", "int8", "keypoints")
 @dataclass(frozen=True)
 class Backbone:
     name: str
-    size: int
-    depths: tuple[float, ...]
-    class_token: bool
-    int8: bool
+    reading: Reading
     weights: str | None = None
     weights_key: str | None = None
     root: Path = Path()  # what `weights` is relative to
 
     @classmethod
     def choose(cls, settings: Embedder, root: Path, synthetic: bool) -> "Backbone":
-        reading = settings.size, settings.depths, settings.class_token, settings.int8
-        backbone = cls(settings.model(synthetic), *reading, settings.weights, root=root)
-        return replace(backbone, weights_key=backbone._weights_key())
+        key = weights_key(weights_file(root, settings.weights))
+        return cls(settings.model(synthetic), settings.reading, settings.weights, key, root)
 
     @classmethod
     def from_json(cls, values: dict[str, Any], root: Path) -> "Backbone":
-        return cls(**values | {"depths": tuple(values["depths"]), "root": root})
+        reading: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in values["reading"].items()}
+        return cls(values["name"], Reading(**reading), values["weights"], values["weights_key"], root)
 
     def to_json(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if name != "root"}
 
     @property
     def fingerprint(self) -> str:
-        return digest(self.name, self.size, self.depths, self.class_token, self.int8, self.weights_key, _code_stamp())
-
-    @property
-    def weights_file(self) -> Path | None:
-        return self.root / Path(self.weights).expanduser() if self.weights else None
-
-    def _weights_key(self) -> str | None:
-        if self.weights_file and not self.weights_file.is_file():
-            raise ParrotwatchError(f"the weights file {self.weights_file} does not exist")
-        return file_key(self.weights_file) if self.weights_file else None
+        return digest(self.name, self.reading, self.weights_key, _code_stamp())
 
     def embed(self, images: Sequence[Image.Image]) -> Embeddings:
         if self.name == WEIGHT_FREE:
             return np.stack([statistics(image) for image in images]).astype(np.float16)
-        pixels = np.stack([model_input(image, self.size) for image in images])
+        pixels = np.stack([model_input(image, self.reading.size) for image in images])
         return _network(self)(pixels).astype(np.float16)
 
     def embed_query(self, views: Sequence[Image.Image], key: str, folder: Path) -> Embeddings:
@@ -88,6 +76,17 @@ class Backbone:
         shards = cut(corpus.files.select(["key", "path"]), 96)
         work = partial(_embed_shard, self, corpus.root, extras)
         return ShardCache(folder, self.fingerprint, for_models(executor)).map(work, shards)
+
+
+def weights_file(root: Path, weights: str | None) -> Path | None:
+    file = root / Path(weights).expanduser() if weights else None
+    if file and not file.is_file():
+        raise ParrotwatchError(f"the weights file {file} does not exist")
+    return file
+
+
+def weights_key(file: Path | None) -> str | None:
+    return file_key(file) if file else None
 
 
 def for_models(executor: Executor) -> Executor:
@@ -110,17 +109,16 @@ def _embed_shard(backbone: Backbone, root: Path, extras: Extras, shard: pa.Table
 
 @lru_cache(maxsize=2)  # one for `check`, one for `attribute`
 def _network(backbone: Backbone) -> Callable[[Pixels], NDArray[np.float32]]:
-    if backbone._weights_key() != backbone.weights_key:
-        raise ParrotwatchError(f"{backbone.weights_file} has changed since the last run: `parrotwatch run` again")
+    file = weights_file(backbone.root, backbone.weights)
+    if weights_key(file) != backbone.weights_key:
+        raise ParrotwatchError(f"{file} has changed since the last run: `parrotwatch run` again")
     import torch
 
     from parrotwatch.image.network import Network
 
     if multiprocessing.parent_process():  # one of a pool of workers
         torch.set_num_threads(max(1, cores() // _MOST_WORKERS))
-    return Network(
-        backbone.name, backbone.weights_file, backbone.size, backbone.depths, backbone.class_token, backbone.int8
-    )
+    return Network(backbone.name, file, backbone.reading)
 
 
 @cache

@@ -40,7 +40,7 @@ class Indexer:
     def write(self, folder: Path, files: pa.Table, indexed: pa.Table) -> None:
         """A gallery of `indexed`. All of `files` are embedded, because the cache keeps what was last asked for."""
         corpus = Corpus(self.root, files)
-        parts = self.backbone.embed_corpus(corpus, self.cache / "image_embeddings", self.executor, details)
+        parts = self.backbone.embed_corpus(corpus, self.cache / "embeddings_of_images", self.executor, details)
         write_gallery(folder, indexed, parts)
 
     def search(self, gallery: Gallery, image: Image.Image, without: NDArray[np.intp] | None = None) -> list[Hit]:

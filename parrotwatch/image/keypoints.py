@@ -77,7 +77,7 @@ def align(query: Keypoints, source: Keypoints) -> tuple[int, Affine] | None:
         affine = np.linalg.lstsq(x[inliers], y[inliers])[0]
         inliers = np.linalg.norm(x @ affine - y, axis=1) < tolerance
     most, least = np.linalg.svd(affine[:2], compute_uv=False)
-    plausible = 0.2 < least and most < 5 and most < 2 * least
+    plausible = least > 0.2 and most < 5 and most < 2 * least
     return (len(np.unique(end[inliers])), affine.T) if plausible else None
 
 

@@ -14,7 +14,7 @@ _ENOUGH = 0.35  # a smaller share of the source can agree by chance, so it count
 
 def frame_to_frame(query: Image.Image, source: Image.Image, mirrored: bool) -> Affine:
     """The map that needs no keypoints: the whole query stretched over the whole source."""
-    (width, height), (across, down) = _extent(source), _extent(source) / _extent(query)
+    width, (across, down) = _extent(source)[0], _extent(source) / _extent(query)
     return np.array([[-across, 0, width] if mirrored else [across, 0, 0], [0, down, 0]])
 
 

@@ -15,8 +15,6 @@ def pretrained_model(name: str, weights: Path | None, size: int) -> nn.Module:
     """The model for `size` pixels, without its classifier."""
     if not timm.is_model(name):
         raise ParrotwatchError(f"timm has no model {name!r}; `timm.list_models(pretrained=True)` lists them")
-    if weights and not weights.is_file():
-        raise ParrotwatchError(f"the weights file {weights} does not exist")
     try:
         config = timm.models.get_pretrained_cfg(name)
         options: dict[str, Any] = {"img_size": size} if config and config.fixed_input_size else {}

@@ -2,38 +2,80 @@
 
 from dataclasses import dataclass
 
+from parrotwatch.settings.images import Embedder, Pretrained, Reading
 from parrotwatch.settings.section import Section, knob
 
 
 @dataclass(frozen=True)
-class FitArtists(Section):
-    seed: int = knob(0, "Seeds every draw.", ge=0)
+class FitArtists(Embedder):
+    AUTO = "vit_base_patch32_clip_quickgelu_224.openai"
+
+    reading: Reading = knob(Reading(224, (0.5,), (0.83,), (0.5,)), "How features are taken from the model.")
+    shrinkage: float = knob(3.0, "More trusts the raw features over what the works teach.", gt=0)
+    seed: int = knob(0, "Seeds the folds on which probabilities and p-values are calibrated.", ge=0)
 
 
 @dataclass(frozen=True)
 class WritePrompts(Section):
-    seed: int = knob(0, "Seeds every draw.", ge=0)
+    per_artist: int = knob(100, "Prompts for each artist.", ge=1, le=20_000)
+    seed: int = knob(0, "Seeds the scenes.", ge=0)
 
 
 @dataclass(frozen=True)
 class CleanArtists(Section):
-    seed: int = knob(0, "Seeds every draw.", ge=0)
+    keep_within: float = knob(
+        0.5, "A generated image is off-style unless its artist is in this nearest share; 1 keeps all.", gt=0, le=1
+    )
+    mixed: int = knob(470, "At most this many originals per artist in the mixed set, and as many generated.", ge=1)
+    seed: int = knob(0, "Seeds the 80/20 split and the mixed set.", ge=0)
 
 
 @dataclass(frozen=True)
-class TrainClassifiers(Section):
-    seed: int = knob(0, "Seeds every draw.", ge=0)
+class Recipe(Section):
+    """What both of the paper's trainings take. The optimiser is Adam."""
+
+    epochs: int = knob(4, "Passes over the training images.", ge=1)
+    batch_size: int = knob(32, "Images per step.", ge=2)
+    learning_rate: float = knob(5e-4, "Adam's.", gt=0)
+    weight_decay: float = knob(1e-4, "Adam's.", ge=0)
+    seed: int = knob(0, "Seeds the initial weights and the order of the images.", ge=0)
 
 
 @dataclass(frozen=True)
-class TrainSiamese(Section):
-    seed: int = knob(0, "Seeds every draw.", ge=0)
+class TrainClassifiers(Recipe, Pretrained):
+    AUTO = "resnet18.a1_in1k"
+
+    size: int = knob(96, "Side of the model input, in pixels.", ge=48, le=1024)
+    frozen: int = knob(3, "Of the ResNet's four stages, the first this many are not trained.", ge=0, le=3)
+
+
+@dataclass(frozen=True)
+class TrainSiamese(Recipe):
+    epochs: int = knob(6, "Passes over the training images.", ge=1)
+    batch_size: int = knob(64, "Images per step; the loss covers every pair of them.", ge=2)
+    learning_rate: float = knob(1e-4, "Adam's.", gt=0)
+    margin: float = knob(2.0, "Works of different artists are pushed this far apart.", gt=0)
+    keep_head: bool = knob(True, "Embed with the classifier's last layer, which needs far fewer epochs.")
 
 
 @dataclass(frozen=True)
 class EvaluateArtists(Section):
-    seed: int = knob(0, "Seeds every draw.", ge=0)
+    thresholds: tuple[float, ...] = knob((0.1, 0.2, 0.3, 0.4, 0.5), "T: results farther off fail.", min_length=1)
+    ranks: int = knob(10, "P(n) is reported from n = 1 to this.", ge=1)
 
+    def __post_init__(self) -> None:
+        if min(self.thresholds) <= 0 or len(set(self.thresholds)) < len(self.thresholds):
+            raise ValueError("thresholds must be different distances above 0")
+
+
+_PUBLISHED: dict[str, object] = {
+    "write_prompts": WritePrompts(per_artist=1000),
+    "train_classifiers": TrainClassifiers(epochs=50, learning_rate=1e-4, size=224, frozen=0),
+    "train_siamese": TrainSiamese(epochs=250, keep_head=False),
+}
 
 # Preset name to the sections of params.yaml that it replaces; `quick` is the defaults.
-PRESETS: dict[str, dict[str, object]] = {}
+PRESETS: dict[str, dict[str, object]] = {
+    "full": _PUBLISHED | {"train_siamese": TrainSiamese(epochs=50)},
+    "paper": _PUBLISHED,
+}

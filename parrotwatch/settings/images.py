@@ -30,18 +30,26 @@ class Pretrained(Section):
 
 
 @dataclass(frozen=True)
-class Embedder(Pretrained):
-    """A section that names a frozen model, and how it is read."""
+class Reading(Section):
+    """A depth is a share of a vision transformer's layers. Other models take only `size`."""
 
     size: int = knob(112, "Side of the model input, in pixels.", ge=32, le=1024)
-    depths: tuple[float, ...] = knob((0.67,), "A transformer is read after these shares of its layers.", min_length=1)
-    class_token: bool = knob(False, "Read its class token too, beside the mean of its patches.")
-    int8: bool = knob(True, "Eight-bit arithmetic on x86 processors, which is faster.")
+    patch_depths: tuple[float, ...] = knob((0.67,), "Shares of the layers after which the mean patch is read.")
+    class_depths: tuple[float, ...] = knob((), "The same for the class token.")
+    merge_depths: tuple[float, ...] = knob((), "The same for merging the patches to half as many, for speed.")
+    int8: bool = knob(True, "Eight-bit arithmetic on x86 processors, for speed.")
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        if not all(0 < depth <= 1 for depth in self.depths):
-            raise ValueError("depths are above 0 and at most 1")
+        depths = self.patch_depths + self.class_depths
+        if not depths or not all(0 < depth <= 1 for depth in depths + self.merge_depths):
+            raise ValueError("give a patch or class depth; a depth is above 0 and at most 1")
+
+
+@dataclass(frozen=True)
+class Embedder(Pretrained):
+    """A section that names a frozen model."""
+
+    reading: Reading = knob(Reading(), "How features are taken from the model.")
 
 
 @dataclass(frozen=True)

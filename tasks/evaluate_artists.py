@@ -1,0 +1,19 @@
+"""Measure the classifiers' accuracy and the Siamese network's P(n) on held-out images."""
+
+from parrotwatch.image.corpus import read_files
+
+from .stage import Stage
+
+
+def run(stage: Stage) -> None:
+    tables = stage.output("artist_results/tables")
+    metrics = tables.parent / "metrics.json"
+    if (sets := read_files(stage.input("artist_sets"))) is None:
+        metrics.write_text("{}\n")
+        return
+    from parrotwatch.artists.paper import Experiment
+    from parrotwatch.artists.results import evaluate
+
+    experiment = Experiment(stage.manifest("artists")[0], sets, stage.layout.cache / stage.name, stage.stamp)
+    results = evaluate(experiment, stage.input("classifiers"), stage.input("siamese"), stage.params.evaluate_artists)
+    results.write(tables, metrics, stage.synthetic("artists"))

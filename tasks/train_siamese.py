@@ -1,0 +1,26 @@
+"""Train the paper's Siamese network on the mixed set, starting from that set's classifier."""
+
+import shutil
+
+from parrotwatch.image.corpus import read_files
+from parrotwatch.progress import say
+from parrotwatch.storage.files import digest, file_key
+
+from .stage import Stage
+
+
+def run(stage: Stage) -> None:
+    folder, start = stage.output("siamese"), stage.input("classifiers") / "mixed"
+    if (sets := read_files(stage.input("artist_sets"))) is None:
+        return
+    if not start.is_dir():
+        say("Skipping the Siamese network: it needs two artists with both originals and generated images.")
+        return
+    from parrotwatch.artists.paper import Experiment
+    from parrotwatch.artists.resnet import ArtistNet
+
+    checkpoints = stage.layout.cache / stage.name
+    stamp = digest(stage.stamp, *(file_key(file) for file in sorted(start.iterdir())))
+    experiment = Experiment(stage.manifest("artists")[0], sets, checkpoints, stamp)
+    experiment.siamese(ArtistNet.load(start), "mixed", stage.params.train_siamese).save(folder)
+    shutil.rmtree(checkpoints, ignore_errors=True)

@@ -1,0 +1,45 @@
+"""Runs image and artist stages in this process, on a workspace that a test has filled."""
+
+import csv
+import importlib
+
+import pyarrow as pa
+
+from parrotwatch.image.suffixes import SUFFIXES
+from parrotwatch.settings.params import Inputs, Params
+from parrotwatch.storage.executor import IN_PROCESS
+from parrotwatch.storage.files import file_key, write_table
+from parrotwatch.storage.layout import Layout
+from parrotwatch.tasks.stage import Stage
+
+IMAGE_STAGES = ("ingest_images", "index_images", "vary_images", "match_images")
+PAPER_STAGES = ("write_prompts", "clean_artists", "train_classifiers", "train_siamese", "evaluate_artists")
+_MANIFEST = pa.schema({"path": pa.string(), "size": pa.int64(), "key": pa.string(), "group": pa.string()})
+
+
+def params(images=None, artists=None, negatives=None, executor=IN_PROCESS, **sections):
+    return Params(inputs=Inputs(None, images, artists, negatives), executor=executor, **sections)
+
+
+def run_stages(root, params, *names):
+    layout = Layout(root)
+    for name in names:
+        stage = Stage(name, (), layout, params)
+        if name.startswith("ingest"):
+            for corpus in ("images", "artists", "negatives"):
+                write_table(layout.outputs / "scan" / f"{corpus}.parquet", _manifest(stage.source(corpus)))
+        (layout.outputs / "scan" / "stamps").mkdir(exist_ok=True)
+        (layout.outputs / "scan" / "stamps" / name).write_text("test")
+        importlib.import_module(f"parrotwatch.tasks.{name}").run(stage)
+    return layout.outputs
+
+
+def _manifest(folder):
+    rows, groups = [], {}
+    if folder and (folder / "manifest.csv").exists():
+        groups = {row["path"]: row["group"] for row in csv.DictReader((folder / "manifest.csv").read_text().split())}
+    for file in sorted(folder.rglob("*")) if folder else ():
+        if file.suffix.lower() in SUFFIXES:
+            path = file.relative_to(folder).as_posix()
+            rows.append({"path": path, "size": file.stat().st_size, "key": file_key(file), "group": groups.get(path)})
+    return pa.Table.from_pylist(rows, _MANIFEST)
