@@ -46,7 +46,8 @@ def _detail(grey: NDArray[np.float32]) -> NDArray[np.float32]:
 def looks_identical(query: Image.Image, source: Image.Image) -> bool:
     """Equal in shape and colour, up to the noise of resizing and saving again."""
     difference = np.abs(model_input(query, 32).astype(np.int16) - model_input(source, 32))
-    return bool(np.allclose(_extent(query), _extent(source), atol=0.01) and difference.max() <= 6)
+    same_shape = np.allclose(_extent(query), _extent(source), atol=0.01)
+    return bool(same_shape and difference.mean() <= 2 and difference.max() <= 24)
 
 
 def describe(affine: Affine, share: float) -> str:

@@ -2,15 +2,18 @@
 
 import csv
 import importlib
+import io
 
 import pyarrow as pa
+from parrotwatch.tasks.stage import Stage
 
 from parrotwatch.image.suffixes import SUFFIXES
+from parrotwatch.settings.artists import FitArtists
+from parrotwatch.settings.images import IndexImages
 from parrotwatch.settings.params import Inputs, Params
 from parrotwatch.storage.executor import IN_PROCESS
 from parrotwatch.storage.files import file_key, write_table
 from parrotwatch.storage.layout import Layout
-from parrotwatch.tasks.stage import Stage
 
 IMAGE_STAGES = ("ingest_images", "index_images", "vary_images", "match_images")
 PAPER_STAGES = ("write_prompts", "clean_artists", "train_classifiers", "train_siamese", "evaluate_artists")
@@ -18,7 +21,8 @@ _MANIFEST = pa.schema({"path": pa.string(), "size": pa.int64(), "key": pa.string
 
 
 def params(images=None, artists=None, negatives=None, executor=IN_PROCESS, **sections):
-    return Params(inputs=Inputs(None, images, artists, negatives), executor=executor, **sections)
+    weight_free = {"index_images": IndexImages("none"), "fit_artists": FitArtists("none")}
+    return Params(inputs=Inputs(None, images, artists, negatives), executor=executor, **weight_free | sections)
 
 
 def run_stages(root, params, *names):
@@ -43,3 +47,13 @@ def _manifest(folder):
             path = file.relative_to(folder).as_posix()
             rows.append({"path": path, "size": file.stat().st_size, "key": file_key(file), "group": groups.get(path)})
     return pa.Table.from_pylist(rows, _MANIFEST)
+
+
+def encode(image, format="PNG", **options):
+    file = io.BytesIO()
+    image.save(file, format, **options)
+    return file.getvalue()
+
+
+def contents(folder):
+    return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}

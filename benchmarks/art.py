@@ -1,0 +1,53 @@
+"""The real paintings and diffusion outputs that the image benchmarks share, and how they are split."""
+
+import csv
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from benchmarks.measure import DATA
+from parrotwatch.calibration import uniform, wilson
+from parrotwatch.image.corpus import survey
+from parrotwatch.storage.executor import IN_PROCESS
+from parrotwatch.storage.files import file_key
+from parrotwatch.storage.shards import ShardCache
+
+ART = DATA / "art"
+CACHE = Path(tempfile.gettempdir()) / "parrotwatch-benchmarks"
+
+
+def manifest():
+    """Path below ART to its row of manifest.csv."""
+    with (ART / "manifest.csv").open() as file:
+        return {row["path"]: row for row in csv.DictReader(file)}
+
+
+def is_unseen(path):
+    """A quarter of the originals are kept out of every index and every training."""
+    return uniform(1, path) < 0.25
+
+
+def list_files(root, groups):
+    """What ingest makes of these paths below `root`, each given with its group or None."""
+    rows = [
+        {"path": path, "size": (root / path).stat().st_size, "key": file_key(root / path), "group": group or None}
+        for path, group in sorted(groups.items())
+    ]
+    with tempfile.TemporaryDirectory() as cache:
+        return survey(root, pa.Table.from_pylist(rows), ShardCache(Path(cache), "survey", IN_PROCESS), seed=0)[0]
+
+
+def share(hits):
+    """A table cell: percent, 95% interval and count."""
+    count, n = int(np.sum(hits)), len(hits)
+    low, high = wilson(count, n)
+    return f"{100 * count / n:.1f}% ({low:.0f} to {high:.0f}; {count}/{n})"
+
+
+def print_table(first, columns):
+    """Markdown, from {heading: {row name: cell}}."""
+    print(f"\n| {first} | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
+    for name in dict.fromkeys(name for cells in columns.values() for name in cells):
+        print(f"| {name} | {' | '.join(cells.get(name, '') for cells in columns.values())} |", flush=True)

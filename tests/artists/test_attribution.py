@@ -1,0 +1,125 @@
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from parrotwatch.artists.attribution import Attributor
+from parrotwatch.artists.judge import fit_judge
+from parrotwatch.artists.metric import Examples
+from parrotwatch.errors import ParrotwatchError
+from parrotwatch.image.reader import read_image
+from parrotwatch.rows import Document
+from parrotwatch.storage.files import read_table
+from tests.image.stages import contents, encode, params, run_stages
+
+
+def fit(root, negatives="negatives"):
+    settings = params(artists="artists", negatives=negatives)
+    return Attributor(
+        run_stages(root, settings, "ingest_artists", "fit_artists") / "artist_model", root, root / "cache"
+    )
+
+
+def ask(model, root, name, rate=0.2):
+    return model.attribute([Document(name, (root / "queries" / f"{name}.jpg").read_bytes())], 4, rate)[0]
+
+
+def remove(root, pattern):
+    for folder in (root / "artists").glob(pattern):
+        shutil.rmtree(folder)
+
+
+def test_an_imitation_is_named_with_its_evidence(root):
+    model = fit(root)
+    shutil.rmtree(root / "artists")
+    row = ask(model, root, "after-sven-swirl")
+    assert (row["verdict"], row["artist"], row["candidates"][0]["artist"]) == ("named", "sven-swirl", "sven-swirl")
+    assert sum(each["probability"] for each in row["candidates"]) == pytest.approx(1, abs=1e-3)
+    assert model.calibrated_on == "25 negatives"
+    assert "25 negatives" in row["reason"]
+    assert all(match["id"].startswith("sven-swirl/original/") for match in row["matches"])
+    assert read_image(model.thumbnail(row["matches"][0]["id"])).size == (192, 160)
+
+
+def test_it_works_from_originals_alone(root):
+    remove(root, "*/generated")
+    model = fit(root, negatives=None)
+    assert model.calibrated_on == "artists left out of training"
+    for artist in ("dora-dapple", "sven-swirl"):
+        assert ask(model, root, f"after-{artist}")["candidates"][0]["artist"] == artist
+
+
+def test_one_artist_needs_negatives(root):
+    remove(root, "[bdh]*")
+    assert ask(fit(root), root, "after-sven-swirl")["verdict"] == "named"
+    assert ask(fit(root), root, "after-dora-dapple")["verdict"] == "none"
+    row = ask(fit(root, negatives=None), root, "after-sven-swirl")
+    assert (row["verdict"], row["artist"], row["p_value"]) == ("unknown", None, None)
+
+
+def test_artists_with_one_work_each_are_ranked(root):
+    remove(root, "*/generated")
+    for file in (root / "artists").glob("*/original/00[1-9].jpg"):
+        file.unlink()
+    assert ask(fit(root), root, "after-dora-dapple")["candidates"][0]["artist"] == "dora-dapple"
+
+
+def test_a_rate_beyond_the_calibration_is_unknown(root):
+    row = ask(fit(root), root, "after-sven-swirl", rate=0.01)
+    assert (row["verdict"], row["artist"]) == ("unknown", None)
+    assert "needs 99 calibration items; found 25" in row["reason"]
+
+
+def test_bad_and_blank_inputs_get_their_own_rows_and_change_no_other(root):
+    model, good = fit(root), Document("good", (root / "queries" / "after-sven-swirl.jpg").read_bytes())
+    rows = model.attribute([Document("bad", b""), Document("blank", encode(Image.new("L", (64, 64)))), good], 2, 0.2)
+    assert [row["verdict"] for row in rows] == ["error", "none", "named"]
+    assert rows[2] == model.attribute([good], 2, 0.2)[0]
+
+
+def test_adding_an_artist_embeds_only_theirs_and_equals_a_fresh_fit(root, sample, tmp_path, capsys):
+    remove(root, "sven-swirl")
+    assert ask(fit(root), root, "after-sven-swirl")["artist"] != "sven-swirl"
+    shutil.copytree(sample / "artists" / "sven-swirl", root / "artists" / "sven-swirl")
+    capsys.readouterr()
+    assert ask(fit(root), root, "after-sven-swirl")["artist"] == "sven-swirl"
+    assert "embeddings_of_artists: computed 10, reused 30" in capsys.readouterr().err
+    fit(shutil.copytree(sample, tmp_path / "fresh"))
+    assert contents(root / "outputs") == contents(tmp_path / "fresh" / "outputs")
+
+
+def test_folders_are_read_tolerantly_and_misfiled_images_rejected(root):
+    artists = root / "artists"
+    (artists / "bea-block" / "batch").mkdir()
+    (artists / "bea-block" / "generated").rename(artists / "bea-block" / "batch" / "Generated")
+    (artists / "bea-block" / "original" / "000.jpg").rename(artists / "bea-block" / "loose.JPG")
+    shutil.copy(artists / "dora-dapple" / "original" / "000.jpg", artists / "hugo-hatch" / "stolen.jpg")
+    shutil.copy(artists / "sven-swirl" / "original" / "000.jpg", root / "negatives" / "guilty.jpg")
+    shutil.copy(root / "images" / "0000.jpg", artists / "stray.jpg")
+    fit(root)
+    works = read_table(root / "outputs" / "artist_data" / "files.parquet").to_pylist()
+    assert [row["generated"] for row in works if row["artist"] == "bea-block"] == [True] * 5 + [False] * 5
+    rejects = read_table(root / "outputs" / "artist_model" / "rejects.parquet")["path"].to_pylist()
+    assert rejects == ["dora-dapple/original/000.jpg", "hugo-hatch/stolen.jpg", "stray.jpg", "guilty.jpg"]
+
+
+def test_a_folder_without_artists_is_an_error(root):
+    with pytest.raises(ParrotwatchError, match="in no artist's folder"):
+        run_stages(root, params(artists="images"), "ingest_artists")
+
+
+def test_false_alarms_and_probabilities_are_as_stated():
+    rng = np.random.default_rng(0)
+    styles = rng.normal(0, 0.35, (4008, 48))
+
+    def draw(artists):
+        return (styles[artists] + rng.normal(size=(len(artists), 48))).astype(np.float32)
+
+    artists = np.concatenate([np.arange(640) % 8, np.arange(8, 1008)])
+    examples = Examples(draw(artists), np.where(artists < 8, artists, -1), np.arange(len(artists)) >= 320)
+    judge = fit_judge(examples, rng.integers(5, size=len(artists)), 8, shrinkage=3)
+    assert 0.03 < (np.array(judge.weigh(draw(np.arange(1008, 4008)))[1]) <= 0.05).mean() < 0.07
+    truth = np.arange(2000) % 8
+    probabilities = judge.weigh(draw(truth))[0]
+    assert probabilities.max(1).mean() == pytest.approx((probabilities.argmax(1) == truth).mean(), abs=0.05)

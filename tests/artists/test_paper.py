@@ -1,0 +1,132 @@
+import csv
+import json
+import shutil
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+
+from parrotwatch.artists.resnet import ArtistNet
+from parrotwatch.artists.retrieval import first_right, successes
+from parrotwatch.artists.sample import write_sample
+from parrotwatch.artists.training import Checkpoint, contrastive_loss, train_classifier, train_siamese
+from parrotwatch.settings.artists import PRESETS, Recipe, TrainClassifiers, TrainSiamese
+from parrotwatch.storage.files import read_table
+from tests.image.stages import PAPER_STAGES, contents, params, run_stages
+
+SETTINGS = params(
+    artists="artists",
+    train_classifiers=TrainClassifiers(backbone="none", size=48, epochs=2),
+    train_siamese=TrainSiamese(epochs=1),
+)
+
+
+@pytest.fixture(scope="module")
+def outputs(tmp_path_factory, sample):
+    root = shutil.copytree(sample, tmp_path_factory.mktemp("paper") / "workspace")
+    artists = root / "artists"
+    (artists / "hugo-hatch/generated/000-trees.jpg").rename(artists / "bea-block/generated/misplaced.jpg")
+    return run_stages(root, SETTINGS, "ingest_artists", *PAPER_STAGES)
+
+
+def test_the_sample_is_seeded(tmp_path, sample):
+    write_sample(tmp_path, works=5, seed=0)
+    assert contents(tmp_path) == contents(sample)
+
+
+def test_artists_get_different_scenes(outputs):
+    rows = list(csv.DictReader((outputs / "prompts" / "prompts.csv").read_text().splitlines()))
+    assert len({row["group"] for row in rows}) == len(rows) == 400
+    assert rows[0]["prompt"] == f"{rows[0]['group']}, by Bea Block"
+    assert (outputs / "prompts" / "prompts.txt").read_text().splitlines() == [row["prompt"] for row in rows]
+
+
+def test_an_off_style_generation_is_set_aside_and_not_deleted(outputs):
+    (row,) = read_table(outputs / "artist_sets" / "rejects.parquet").to_pylist()
+    assert row["path"] == "bea-block/generated/misplaced.jpg"
+    assert row["reason"].endswith("hugo-hatch first")
+    assert (outputs.parent / "artists" / row["path"]).exists()
+    assert row["path"] not in read_table(outputs / "artist_sets" / "files.parquet")["path"].to_pylist()
+
+
+def test_the_split_keeps_prompts_whole_and_the_mix_is_balanced(outputs):
+    rows = read_table(outputs / "artist_sets" / "files.parquet").to_pylist()
+    held, trained = ({row["group"] for row in rows if row["synthetic"] and row["test"] is t} for t in (True, False))
+    assert (len(held), len(trained), held & trained) == (1, 4, set())
+    assert set(Counter(row["artist"] for row in rows if row["original"] and row["test"]).values()) == {1}
+    real, made = (Counter(row["artist"] for row in rows if row["mixed"] and row[k]) for k in ("original", "synthetic"))
+    assert real == made
+    assert len(real) == 4
+
+
+def test_results_metrics_and_plots_are_written(outputs):
+    tables = outputs / "artist_results" / "tables"
+    rows = read_table(tables / "artist_results.parquet").to_pylist()
+    accuracy = {row["dataset"]: row["pct"] for row in rows if row["measure"] == "accuracy"}
+    assert list(accuracy) == ["synthetic", "original", "mixed"]
+    assert accuracy["mixed"] > 50
+    curves = np.array([row["pct"] for row in rows if row["measure"] == "P(n)"]).reshape(6, 10)
+    assert (np.diff(curves, axis=0) >= 0).all()
+    assert (np.diff(curves, axis=1) >= 0).all()
+    assert json.loads((tables.parent / "metrics.json").read_text())["p10_within_any"] == 100
+    assert all((tables / f"{name}.png").read_bytes().startswith(b"\x89PNG") for name in ("retrieval", "confusion"))
+
+
+@pytest.mark.parametrize(("removed", "datasets"), [("*/generated", ["original"]), ("[bdh]*", [])])
+def test_what_cannot_be_trained_is_skipped(root, capsys, removed, datasets):
+    for folder in (root / "artists").glob(removed):
+        shutil.rmtree(folder)
+    outputs = run_stages(root, SETTINGS, "ingest_artists", *PAPER_STAGES)
+    assert "Skipping the Siamese network" in capsys.readouterr().err
+    assert read_table(outputs / "artist_results/tables/artist_results.parquet")["dataset"].to_pylist() == datasets
+
+
+def test_the_loss_is_the_papers():
+    embeddings, artists = torch.tensor([[0.0], [1.0], [2.5]]), torch.tensor([0, 0, 1])
+    same, different = 1**2 / 2, (0 + 0.5**2 / 2) / 2
+    assert contrastive_loss(embeddings, artists, margin=2) == pytest.approx((same + different) / 2)
+
+
+def test_no_result_within_the_threshold_is_a_failure():
+    originals, queries = np.array([[0.0], [0.3], [5.0]]), np.array([[0.1], [0.1], [9.0], [0.0]])
+    found = first_right(queries, np.array([0, 1, 2, 3]), originals, np.array([0, 1, 2]))
+    assert [successes(*found, *each) for each in ((1, 0.5), (2, 0.5), (2, 0.15), (9, None))] == [1, 2, 1, 3]
+
+
+def test_the_paper_preset_has_the_published_settings():
+    classifier, siamese = (PRESETS["paper"][name] for name in ("train_classifiers", "train_siamese"))
+    settings = [(each.epochs, each.batch_size, each.learning_rate, each.weight_decay) for each in (classifier, siamese)]
+    assert settings == [(50, 32, 1e-4, 1e-4), (250, 64, 1e-4, 1e-4)]
+    assert (classifier.frozen, classifier.model(False)[:8], siamese.margin) == (0, "resnet18", 2)
+
+
+def tiny(frozen=3):
+    torch.manual_seed(0)
+    net = ArtistNet.start("none", None, 48, frozen, ["a", "b"])
+    return net, net.prepare(np.random.default_rng(0).integers(256, size=(6, 3, 48, 48), dtype=np.uint8))
+
+
+def test_a_resumed_run_equals_an_undisturbed_one(tmp_path, capsys):
+    def train(epochs, fingerprint, seconds):
+        net, prepared = tiny()
+        checkpoint = Checkpoint(tmp_path / "net.pt", fingerprint, seconds)
+        train_classifier(net, prepared, torch.arange(6) % 2, Recipe(epochs, batch_size=3), checkpoint)
+        return torch.cat([tensor.ravel() for tensor in net.state_dict().values()])
+
+    train(1, "same", seconds=0)
+    undisturbed = train(2, "other", seconds=99)
+    assert "resuming" not in capsys.readouterr().err
+    assert torch.equal(train(2, "same", seconds=99), undisturbed)
+    assert "resuming after epoch 1" in capsys.readouterr().err
+
+
+def test_the_papers_siamese_trains_every_layer_and_embeds_in_512_dimensions(tmp_path):
+    net, prepared = tiny(frozen=0)
+    before = next(net.parameters()).clone()
+    recipe = TrainSiamese(epochs=1, keep_head=False)
+    train_siamese(net, prepared, torch.arange(6) % 2, recipe, Checkpoint(tmp_path / "net.pt", ""))
+    net.save(tmp_path)
+    assert not torch.equal(next(net.parameters()), before)
+    assert net.predict(prepared).shape == (6, 512)
+    assert torch.equal(ArtistNet.load(tmp_path).predict(prepared), net.predict(prepared))
