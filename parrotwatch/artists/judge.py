@@ -31,12 +31,13 @@ def fit_judge(examples: Examples, folds: NDArray[np.int64], count: int, shrinkag
     similarities = _held_out(examples, folds, count, shrinkage)
     negative = examples.artists < 0
     if negative.any():
-        scores, basis = conviction(similarities[negative]), f"{negative.sum():,} negatives"
+        scores = conviction(similarities[negative & np.isfinite(similarities).any(1)])
+        basis = f"{len(scores):,} negatives"
     else:
         scores, basis = _strangers(examples, count, shrinkage), "artists left out of training"
     like_queries = _like_queries(examples)
     sharpness = _fit_sharpness(similarities[like_queries], examples.artists[like_queries])
-    return Judge(fit_metric(examples, count, shrinkage), sharpness, Calibration(scores[np.isfinite(scores)]), basis)
+    return Judge(fit_metric(examples, count, shrinkage), sharpness, Calibration(scores), basis)
 
 
 def _like_queries(examples: Examples) -> NDArray[np.bool_]:

@@ -51,8 +51,12 @@ class ArtistNet(nn.Module):
         return next(self.parameters()).device
 
     def forward(self, prepared: Tensor) -> Tensor:
+        return torch.as_tensor(self.head(self.top(self.top_input(prepared))))
+
+    def top_input(self, prepared: Tensor) -> Tensor:
+        """Without a trunk, images wait as bytes, which take a quarter of the memory."""
         x = prepared.to(self.device)
-        return torch.as_tensor(self.head(self.top(x if self.shape.frozen else normalise(x, *self.colours))))
+        return x if self.shape.frozen else normalise(x, *self.colours)
 
     @torch.no_grad()
     def prepare(self, pixels: NDArray[np.uint8]) -> Tensor:

@@ -55,7 +55,8 @@ class Results:
         panels = figure.subplots(1, len(self.confusions), squeeze=False, sharey=True)[0]
         labels = [name.replace("$", r"\$") for name in self.artists]
         for axes, (name, counts) in zip(panels, self.confusions.items(), strict=True):
-            shown = axes.imshow(100 * counts / counts.sum(1, keepdims=True).clip(1), cmap="Blues", vmin=0, vmax=100)
+            shares = 100 * counts / counts.sum(1, keepdims=True).clip(1)
+            shown = axes.imshow(shares, cmap="Blues", vmin=0, vmax=100, aspect="auto")
             axes.set(title=f"{name}: {counts.trace()} of {counts.sum()} right", xlabel="predicted")
             if count <= 60:
                 axes.set_xticks(range(count), labels, rotation=90, fontsize=8)

@@ -96,7 +96,7 @@ def _fit(net: ArtistNet, prepared: Tensor, artists: Tensor, loss: Loss, recipe: 
                 checkpoint.write(net, optimiser, epoch + 1)
                 written = time.monotonic()
     # After few steps, batch normalisation's running averages still describe the weights that training began with.
-    update_bn((prepared[batch] for batch in _batches(len(prepared), recipe, recipe.epochs)), net)
+    update_bn((net.top_input(prepared[batch]) for batch in _batches(len(prepared), recipe, recipe.epochs)), net.top)
     net.eval()
 
 

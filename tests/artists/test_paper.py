@@ -130,3 +130,12 @@ def test_the_papers_siamese_trains_every_layer_and_embeds_in_512_dimensions(tmp_
     assert not torch.equal(next(net.parameters()), before)
     assert net.predict(prepared).shape == (6, 512)
     assert torch.equal(ArtistNet.load(tmp_path).predict(prepared), net.predict(prepared))
+
+
+def test_training_leaves_the_frozen_stages_alone(tmp_path):
+    net, _ = tiny()
+    net.trunk.train()(torch.randn(2, 3, 48, 48))  # batch statistics of its own, as pretrained weights have
+    pixels = np.random.default_rng(0).integers(256, size=(4, 3, 48, 48), dtype=np.uint8)
+    before = net.eval().prepare(pixels)
+    train_classifier(net, before, torch.arange(4) % 2, Recipe(epochs=1), Checkpoint(tmp_path / "net.pt", ""))
+    assert torch.equal(net.prepare(pixels), before)
