@@ -145,7 +145,14 @@ stages:
     outs: [outputs/thresholds]
   evaluate:
     cmd: parrotwatch-stage evaluate
-    deps: [outputs/scan/stamps/evaluate, outputs/scan/runs, outputs/scores, outputs/mae, outputs/thresholds]
+    deps:
+      - outputs/scan/stamps/evaluate
+      - outputs/scan/runs
+      - outputs/variants
+      - outputs/renders
+      - outputs/mae
+      - outputs/scores
+      - outputs/thresholds
     outs: [outputs/results/tables, outputs/results/plots]
     metrics: [outputs/results/metrics.json]
 
@@ -156,17 +163,17 @@ stages:
     cmd: parrotwatch-stage publish index
     deps: [outputs/sketch_index, outputs/image_index]
     outs:
-      - published/index: {cache: false, persist: true}
+      - published/index/current.json: {cache: false, persist: true}
   artists:
     desc: Publish what `attribute` needs.
     cmd: parrotwatch-stage publish artists
     deps: [outputs/artist_model]
     outs:
-      - published/artists: {cache: false, persist: true}
+      - published/artists/current.json: {cache: false, persist: true}
   audit:
     desc: Judge what is new in the inbox, and add it to the history.
     cmd: parrotwatch-stage audit
-    deps: [outputs/scan/inbox.parquet, published/index, published/artists]
+    deps: [outputs/scan/inbox.parquet, published/index/current.json, published/artists/current.json]
     params: [audit, thresholds]
     outs:
       - outputs/audit.json: {cache: false}
@@ -175,12 +182,11 @@ stages:
     cmd: parrotwatch-stage publish study
     deps:
       - outputs/results
-      - outputs/variants
       - outputs/artist_results
       - outputs/artist_sets
       - outputs/audit.json
     outs:
-      - published/study: {cache: false, persist: true}
+      - published/study/current.json: {cache: false, persist: true}
       - parrotwatch.duckdb: {cache: false, persist: true}
 
 plots:

@@ -47,7 +47,9 @@ class Calibration:
         """Why these scores cannot support `rate`, or None when they can."""
         if len(self) >= samples_needed(rate):
             return None
-        return f"a false-alarm rate of {rate * 100:g}% needs {samples_needed(rate)} calibration items; found {len(self)}"
+        return (
+            f"a false-alarm rate of {rate * 100:g}% needs {samples_needed(rate)} calibration items; found {len(self)}"
+        )
 
 
 def by_chance(p_value: float) -> str:

@@ -43,7 +43,11 @@ def _quantise(rows: Array, starts: Array, levels: int) -> None:
         x, y = x - width / 2, y - height / 2
         for row in curves:
             if row[KIND] == CIRCLE:
-                row[CX], row[CY], row[RADIUS] = _snap(row[CX], x, step), _snap(row[CY], y, step), _snap(row[RADIUS], 0.0, step)
+                row[CX], row[CY], row[RADIUS] = (
+                    _snap(row[CX], x, step),
+                    _snap(row[CY], y, step),
+                    _snap(row[RADIUS], 0.0, step),
+                )
                 continue
             xm, ym = midpoint(row)
             for column in (X0, X1):

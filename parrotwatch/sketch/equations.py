@@ -366,13 +366,13 @@ def add_constraint(s: System, row: Array) -> bool:
     """
     kinds, at, count = np.zeros(4, np.int64), np.zeros(4, np.int64), 0
     while count < 4 and row[1 + count] >= 0:
-        kinds[count], at[count] = _resolve(s.x, np.int64(row[1 + count]))
+        kinds[count], at[count] = _resolve(s.x, row[1 + count])
         if kinds[count] == OTHER:
             return False
         count += 1
     terms, equations, first = s.used[0], s.used[1], int(count == 4)
     for _ in range(count - first):
-        holds = _emit(s, np.int64(row[0]), kinds, at, count)
+        holds = _emit(s, row[0], kinds, at, count)
         for equation in range(equations, s.used[1]):
             holds = holds and abs(residual(s, equation)) < HOLDS * 10
         if holds:

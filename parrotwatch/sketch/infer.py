@@ -60,7 +60,9 @@ def infer_constraints(curves: Array) -> Array:
             found.append((Constraint.HORIZONTAL.value if flat else Constraint.VERTICAL.value, 4 * i, -1))
         for end in range(0 if row[KIND] == CIRCLE else 2):
             j, other_end = nodes[2 * i + end] // 2, nodes[2 * i + end] % 2
-            if (row[KIND] == SEGMENT and end == 0) or (end == 1 and i + 1 < len(curves) and curves[i + 1, 0] == SEGMENT):
+            if (row[KIND] == SEGMENT and end == 0) or (
+                end == 1 and i + 1 < len(curves) and curves[i + 1, 0] == SEGMENT
+            ):
                 continue
             if j == i:
                 for host in range(len(curves)):
@@ -79,7 +81,11 @@ def infer_constraints(curves: Array) -> Array:
                     found.append((Constraint.TANGENT.value, 4 * i, 4 * j))
         concentric = equal = not is_round(row)
         for j in range(i):
-            if not concentric and is_round(curves[j]) and norm(row[CX] - curves[j, CX], row[CY] - curves[j, CY]) < HOLDS:
+            if (
+                not concentric
+                and is_round(curves[j])
+                and norm(row[CX] - curves[j, CX], row[CY] - curves[j, CY]) < HOLDS
+            ):
                 concentric = True
                 found.append((Constraint.CONCENTRIC.value, 4 * i, 4 * j))
             if not equal and is_round(curves[j]) and abs(row[RADIUS] - curves[j, RADIUS]) < HOLDS / 10:

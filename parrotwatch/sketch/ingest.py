@@ -36,7 +36,9 @@ def ingest(
             raise ParrotwatchError(f"{root / row['path']}: {row['reason']}")
         table = names.settle(table)
         for row in table.filter(table["reason"].is_valid()).select(["id", "path", "reason", "line"]).to_pylist():
-            rejects.append({"corpus": "sketches", "stage": "ingest", **row, "reason": located(row["reason"], row["line"])})
+            rejects.append(
+                {"corpus": "sketches", "stage": "ingest", **row, "reason": located(row["reason"], row["line"])}
+            )
         table = _with_splits(table.filter(table["reason"].is_null()), groups, seed)
         for start in range(0, len(table), 2 * _SHARD_ROWS):
             write_table(shard_path(out, number), table.slice(start, 2 * _SHARD_ROWS))
@@ -71,7 +73,9 @@ class _Names:
         self.shared: set[str] = set()
         for part in parts:
             table = read_table(part, ["id", "content", "reason"])
-            for id, content in zip(*table.filter(table["reason"].is_null()).drop("reason").to_pydict().values(), strict=True):
+            for id, content in zip(
+                *table.filter(table["reason"].is_null()).drop("reason").to_pydict().values(), strict=True
+            ):
                 if contents.setdefault(id, content) != content:
                     self.shared.add(id)
         self.seen: Counter[str] = Counter()
@@ -85,7 +89,9 @@ class _Names:
                 if self.seen[id] > 1:
                     reasons[row] = "a repeat: the corpus already has this id with this content"
         table = table.drop(["id", "reason"])
-        return table.append_column("id", pa.array(ids, pa.string())).append_column("reason", pa.array(reasons, pa.string()))
+        return table.append_column("id", pa.array(ids, pa.string())).append_column(
+            "reason", pa.array(reasons, pa.string())
+        )
 
 
 def _with_splits(table: pa.Table, groups: Mapping[str, str], seed: int) -> pa.Table:

@@ -11,6 +11,7 @@ from parrotwatch.sketch.record import ARC, CIRCLE, CURVE_WIDTH, CX, CY, KIND, LI
 TOUCH = 1e-4  # of the longer side
 _SMOOTH = math.cos(math.radians(23))  # a run of lines that turns by less at each joint is one curve
 _SHORTEST_RUN = 4
+_FAITHFUL = 0.0015  # how far fitted arcs may stray from a free-form curve
 _ROUND = 2e-3  # of the radius: well above the error of a circle drawn as four Bezier curves
 
 
@@ -94,12 +95,17 @@ def _along(points: Array, distances: Array, distance: float) -> tuple[float, flo
 
 
 @jit
+def _off_circle(row: Array, x: float, y: float) -> float:
+    return float(abs(norm(x - row[CX], y - row[CY]) - row[RADIUS]))
+
+
+@jit
 def _fit_circle(points: Array, closed: bool, row: Array) -> bool:
     n = len(points) - 1
     a, b, c = points[0], points[n // 3 if closed else n // 2], points[2 * n // 3 if closed else n]
     set_arc(row, a[0], a[1], b[0], b[1], c[0], c[1])
     for x, y in points:
-        if row[KIND] != ARC or abs(norm(x - row[CX], y - row[CY]) - row[RADIUS]) > _ROUND * min(row[RADIUS], 0.5):
+        if row[KIND] != ARC or _off_circle(row, x, y) > _ROUND * min(row[RADIUS], 0.5):
             return False
     if closed:
         row[KIND] = CIRCLE
@@ -107,8 +113,23 @@ def _fit_circle(points: Array, closed: bool, row: Array) -> bool:
 
 
 @jit
+def _fit_arcs(points: Array, distances: Array, start: float, rows: Array) -> float:
+    """Fills the rows with arcs of equal length, and gives how far they stray from the run."""
+    step, error = distances[-1] / len(rows), 0.0
+    for i, row in enumerate(rows):
+        x0, y0 = _along(points, distances, start + i * step)
+        xm, ym = _along(points, distances, start + (i + 0.5) * step)
+        x1, y1 = _along(points, distances, start + (i + 1) * step)
+        set_arc(row, x0, y0, xm, ym, x1, y1)
+        for share in (0.2, 0.8):
+            x, y = _along(points, distances, start + (i + share) * step)
+            error = max(error, _against(row, x, y)[1] if row[KIND] == LINE else _off_circle(row, x, y))
+    return error
+
+
+@jit
 def _fit(points: Array, closed: bool, rows: Array) -> int:
-    """One arc or circle where that fits, or else arcs of equal length, more of them the more the run turns."""
+    """One arc or circle where that fits, or else enough arcs of equal length."""
     if _fit_circle(points, closed, rows[0]):
         return 1
     n = len(points) - 1
@@ -125,12 +146,8 @@ def _fit(points: Array, closed: bool, rows: Array) -> int:
         if norm(points[i, 0] - x, points[i, 1] - y) > farthest:
             start, farthest = distances[i], norm(points[i, 0] - x, points[i, 1] - y)
     pieces = min(2 * int(turning / math.pi + 0.93) + (0 if turning > 0.3 else 1), n)
-    step = distances[-1] / pieces
-    for i in range(pieces):
-        x0, y0 = _along(points, distances, start + i * step)
-        xm, ym = _along(points, distances, start + (i + 0.5) * step)
-        x1, y1 = _along(points, distances, start + (i + 1) * step)
-        set_arc(rows[i], x0, y0, xm, ym, x1, y1)
+    while _fit_arcs(points, distances, start, rows[:pieces]) > _FAITHFUL and pieces < n:
+        pieces = min(2 * pieces, n)
     return pieces
 
 

@@ -37,8 +37,9 @@ def _stroke(page: Array, x0: float, y0: float, x1: float, y1: float, width: floa
 
 
 @jit
-def _draw(page: Array, curves: Array, room_x: float, room_y: float, width: float) -> None:
-    x, y, extent_x, extent_y = frame(curves, False)
+def _draw(page: Array, curves: Array, framed: Array, room_x: float, room_y: float, width: float) -> None:
+    """Draws `curves` at the place and scale that fit `framed` into the room."""
+    x, y, extent_x, extent_y = frame(framed, False)
     extent = max(extent_x / room_x, extent_y / room_y)
     for row in moved(curves, -x, -y, _FILL / extent if extent > 0 else 1.0):
         ink = _CONSTRUCTION_INK if row[CONSTRUCTION] else 1.0
@@ -59,7 +60,8 @@ def _draw(page: Array, curves: Array, room_x: float, room_y: float, width: float
 @jit
 def _draw_all(pages: Array, rows: Array, starts: Array, room_x: float, room_y: float, width: float) -> None:
     for number in range(len(pages)):
-        _draw(pages[number], rows[starts[number] : starts[number + 1]], room_x, room_y, width)
+        curves = rows[starts[number] : starts[number + 1]]
+        _draw(pages[number], curves, curves, room_x, room_y, width)
 
 
 def render(curves: Ragged, settings: Render) -> Array:
@@ -73,8 +75,16 @@ def render(curves: Ragged, settings: Render) -> Array:
 def render_page(curves: Array) -> Array:
     """The paper's 640x480 page: uint8 (480, 640)."""
     page = np.full((PAGE_HEIGHT, PAGE_WIDTH), 255, np.uint8)
-    _draw(page, curves, float(PAGE_WIDTH), float(PAGE_HEIGHT), 1.5)
+    _draw(page, curves, curves, float(PAGE_WIDTH), float(PAGE_HEIGHT), 1.5)
     return page
+
+
+def render_layers(layers: list[Array], side: int) -> Array:
+    """uint8 (layers, side, side), all in one frame."""
+    pages = np.full((len(layers), side, side), 255, np.uint8)
+    for page, curves in zip(pages, layers, strict=True):
+        _draw(page, curves, np.concatenate(layers), float(side), float(side), 1.8)
+    return pages
 
 
 @jit

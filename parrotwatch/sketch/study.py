@@ -1,6 +1,6 @@
 """Which sketches the detectors are evaluated on, and the MAE's view of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,7 +15,16 @@ from parrotwatch.sketch.edits import separation
 from parrotwatch.sketch.jit import Array
 from parrotwatch.sketch.ragged import Ragged
 from parrotwatch.sketch.render import render, render_png
-from parrotwatch.sketch.variants import EDITS, MODS, ORIGINAL, constraints_in, curves_of, is_evaluated, seeds_of, steps_of
+from parrotwatch.sketch.variants import (
+    EDITS,
+    MODS,
+    ORIGINAL,
+    constraints_in,
+    curves_of,
+    is_evaluated,
+    seeds_of,
+    steps_of,
+)
 from parrotwatch.sketch.vary import SOLVED, vary
 from parrotwatch.storage.files import read_table
 from parrotwatch.storage.shards import shard_paths
@@ -57,7 +66,7 @@ def listing(sketches: Path, variants: Path) -> pa.Table:
     return table
 
 
-def samples_of(listed: pa.Table) -> pa.Table:
+def samples_of(listed: pa.Table, extra: Sequence[str] = ()) -> pa.Table:
     """STUDY_SAMPLES and `key`: the sketches themselves, then each edit of the training ones."""
     train = pc.equal(listed["split"], "train")
     duplicate = pc.and_not(pc.is_in(listed["twin"], listed["twin"].filter(train)), train)
@@ -66,7 +75,7 @@ def samples_of(listed: pa.Table) -> pa.Table:
     for subset in EDITS:
         edited = listed.filter(pc.and_(train, listed[subset]))
         pieces.append(edited.append_column("subset", pa.repeat(subset, len(edited))))
-    return pa.concat_tables(pieces).select([*STUDY_SAMPLES.names, "key"])
+    return pa.concat_tables(pieces).select([*STUDY_SAMPLES.names, "key", *extra])
 
 
 def draws_of(table: pa.Table, seed: int) -> Array:
@@ -115,7 +124,9 @@ def _pixels(samples: pa.Table, variants: Path, renders: Path, settings: Render, 
     return pixels
 
 
-def _training_edits(keys: pa.ChunkedArray, sketches: Path, select: Select, settings: Vary) -> Iterator[tuple[Array, Ragged]]:
+def _training_edits(
+    keys: pa.ChunkedArray, sketches: Path, select: Select, settings: Vary
+) -> Iterator[tuple[Array, Ragged]]:
     """Solver edits with continuous steps, and which of `keys` each came from."""
     evaluated_steps = steps_of(settings)
     steps = [evaluated_steps[0]._replace(continuous=True)] * select.edits

@@ -109,7 +109,8 @@ def _read(root: Path, unit: Unit) -> Iterator[tuple[str, list[Sketch | Reject]]]
 
 def read_units(root: Path, units: pa.Table) -> pa.Table:
     """`tabulate`'s columns, after the unit's `key`, the item's `path` and whether a whole file was `damaged`."""
-    keys, paths, items, damaged = [], [], [], []
+    items: list[Sketch | Reject] = []
+    keys, paths, damaged = [], [], []
     for unit in (Unit(**row) for row in units.to_pylist()):
         before, broken = len(items), False
         try:

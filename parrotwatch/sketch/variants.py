@@ -77,7 +77,9 @@ def vary_corpus(sketches: Path, settings: Vary, cache: ShardCache, out: Path) ->
     rejects, counts, unsupported = [], Counter[str](), Counter[str]()
     for shard, part in zip(shards, parts, strict=True):
         listed = read_table(shard, ["key", "id", "path", "unsupported"])
-        varied = read_table(part, ["key", "left_out", *(f"{mod}_{end}" for mod in MODS for end in ("failure", "rescaled"))])
+        varied = read_table(
+            part, ["key", "left_out", *(f"{mod}_{end}" for mod in MODS for end in ("failure", "rescaled"))]
+        )
         varied = varied.take(pc.index_in(listed["key"], varied["key"]))
         unsupported.update(pc.list_flatten(listed["unsupported"]).to_pylist())
         unsupported.update(pc.list_flatten(varied["left_out"]).to_pylist())

@@ -40,5 +40,9 @@ class Layout:
         """Shards, embeddings and checkpoints. Deleting it costs only time."""
         return self.root / ".parrotwatch" / "cache"
 
+    @property
+    def prefect(self) -> Path:
+        return self.root / ".parrotwatch" / "prefect"
+
     def lock(self, name: str) -> Path:
         return self.root / ".parrotwatch" / "locks" / f"{name}.lock"

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from parrotwatch.progress import say
 from parrotwatch.storage.executor import Executor
 from parrotwatch.storage.files import digest, read_table, write_table
 
-Shard = Path | pa.Table
+Shard: TypeAlias = Path | pa.Table
 Work = Callable[[pa.Table], pa.Table]
 
 

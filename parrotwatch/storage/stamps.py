@@ -12,13 +12,16 @@ _IMPORT = re.compile(r"^\s*from (parrotwatch|\.)([\w.]*) import (\([^)]*\)|.*)",
 
 @cache
 def _read(path: Path) -> tuple[str, list[Path]]:
-    """A module's fingerprint, and the modules of ours that it imports, lazily or not."""
+    """A fingerprint of a module and any data file of its name, and the modules of ours that it imports."""
     text = path.read_text(encoding="utf-8")
     imported = []
     for start, module, names in _IMPORT.findall(text):
         base = (path.parent if start == "." else _LIBRARY).joinpath(*module.split("."))
         imported += [base.with_suffix(".py"), *(base / f"{name}.py" for name in re.findall(r"\w+", names))]
-    return digest(text), [each for each in imported if each.is_file()]
+    weights = path.with_suffix(".json")
+    return digest(text, weights.read_bytes()) if weights.exists() else digest(text), [
+        each for each in imported if each.is_file()
+    ]
 
 
 @cache

@@ -25,7 +25,7 @@ def read_dxf(id: str, data: bytes) -> Sketch:
     if b"EOF" not in data[-4096:].upper():
         raise InputError("truncated, or not a DXF file: it does not end with EOF")
     binary = data.startswith(_BINARY)
-    drawing = Drawing.from_tags(binary_tags_loader(data)) if binary else recover.read(io.BytesIO(data))[0]
+    drawing = Drawing.load(binary_tags_loader(data)) if binary else recover.read(io.BytesIO(data))[0]
     if _expanded(drawing.modelspace(), {}, 0) > MAX_ROWS:
         raise InputError(f"its blocks expand to more than {MAX_ROWS:,} entities")
     rows: list[Row] = []

@@ -20,7 +20,9 @@ def arc_row(p: Mapping[str, Any], start: float, end: float, construction: bool) 
     """The arc, and whether its start and end changed places to make it anticlockwise."""
     turn = -1 if p["clockwise"] else 1
     sweep = turn * (end - start if end >= start else (end - start) % math.tau)
-    row = arc((p["xCenter"], p["yCenter"]), p["radius"], math.atan2(p["yDir"], p["xDir"]) + turn * start, sweep, construction)
+    row = arc(
+        (p["xCenter"], p["yCenter"]), p["radius"], math.atan2(p["yDir"], p["xDir"]) + turn * start, sweep, construction
+    )
     return row, row[0] == ARC and sweep < 0
 
 

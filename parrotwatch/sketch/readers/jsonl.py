@@ -1,5 +1,6 @@
 """Our own format: a JSON object per sketch. See docs/formats.md."""
 
+import math
 from typing import Any
 
 import orjson
@@ -78,8 +79,6 @@ def _constraint(text: Any, parts: list[tuple[int, int, int, int]]) -> tuple[int,
 
 
 def write_line(sketch: Sketch) -> bytes:
-    from parrotwatch.sketch.geometry import midpoint
-
     curves: list[dict[str, Any]] = []
     numbers = []  # per row: its curve
     for row in sketch.curves:
@@ -87,7 +86,9 @@ def write_line(sketch: Sketch) -> bytes:
         if kind == LINE:
             curves.append({"type": "line", "start": [x0, y0], "end": [x1, y1]})
         elif kind == ARC:
-            curves.append({"type": "arc", "start": [x0, y0], "mid": midpoint(row), "end": [x1, y1]})
+            bulge = radius / math.hypot(x1 - x0, y1 - y0)  # an anticlockwise arc lies to the right of its chord
+            mid = [cx + bulge * (y1 - y0), cy - bulge * (x1 - x0)]
+            curves.append({"type": "arc", "start": [x0, y0], "mid": mid, "end": [x1, y1]})
         elif kind == CIRCLE:
             curves.append({"type": "circle", "center": [cx, cy], "radius": radius})
         elif kind == POINT:
@@ -100,7 +101,9 @@ def write_line(sketch: Sketch) -> bytes:
             curves[-1]["construction"] = True
         numbers.append(len(curves) - 1)
     constraints = [
-        " ".join([Constraint(kind).name.lower(), *(f"{numbers[r // 4]}.{_PARTS[r % 4]}".rstrip(".") for r in rest if r >= 0)])
+        " ".join(
+            [Constraint(kind).name.lower(), *(f"{numbers[r // 4]}.{_PARTS[r % 4]}".rstrip(".") for r in rest if r >= 0)]
+        )
         for kind, *rest in sketch.constraints.tolist()
     ]
     values = {"id": sketch.id, "group": sketch.group, "curves": curves, "constraints": constraints}

@@ -44,7 +44,11 @@ def read_feature(id: str, group: str, feature: dict[str, Any]) -> Sketch:
             continue
         first, last, name = 4 * len(rows), 4 * (len(rows) + len(new) - 1), message["entityId"]
         start, end = (last + END, first + START) if swapped else (first + START, last + END)
-        for part, key, reference in (("start", "startPointId", start), ("end", "endPointId", end), ("center", "centerId", first + CENTRE)):
+        for part, key, reference in (
+            ("start", "startPointId", start),
+            ("end", "endPointId", end),
+            ("center", "centerId", first + CENTRE),
+        ):
             references[message.get(key) or f"{name}.{part}"] = reference
             references.setdefault(f"{name}.{part}", reference)
         references[name] = first

@@ -55,7 +55,7 @@ class SequenceFile:
         magic, version, size = _integers(data, 0, 3)
         if (magic, version) != (_FILE_MAGIC, 1):
             raise InputError("not a SketchGraphs file: wrong magic number or version")
-        header = _Restricted(io.BytesIO(data[24 : 24 + size])).load()
+        header = _Restricted(io.BytesIO(data[24 : 24 + size].data)).load()
         parts = {name: data[24 + size + start :][:length] for name, (start, length, _) in header.items()}
         magic, version, self.count = _integers(parts["sequences"], 0, 3)
         if (magic, version) != (_LIST_MAGIC, 2):
@@ -69,7 +69,9 @@ class SequenceFile:
     def content(self, first: int, last: int) -> tuple[bytes, bytes]:
         """The bytes that sketches `first` up to `last` come from."""
         offsets = _integers(self._offsets, first, last - first + 1)
-        return self._frames[offsets[0] : offsets[-1]].tobytes(), b"" if self._ids is None else self._ids[first:last].tobytes()
+        return self._frames[offsets[0] : offsets[-1]].tobytes(), b"" if self._ids is None else self._ids[
+            first:last
+        ].tobytes()
 
     def read(self, first: int, last: int) -> Iterator[Sketch | Reject]:
         offsets, frames = _integers(self._offsets, first, last - first + 1), self._frames.data
@@ -95,7 +97,7 @@ def _integers(data: NDArray[np.uint8], first: int, count: int) -> list[int]:
 
 
 def _embedded(data: NDArray[np.uint8]) -> NDArray[Any]:
-    stream = io.BytesIO(data[:4096])
+    stream = io.BytesIO(data[:4096].data)
     np.lib.format.read_magic(stream)
     shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
     return np.frombuffer(data, dtype, shape[0], stream.tell())
@@ -110,7 +112,9 @@ def _sketch(id: str | None, group: str | None, sequence: list[slice]) -> Sketch:
         label, p = op.start, op.stop
         if op.step is not None:
             if label != _SUBNODE:
-                row = constraint_row(_CONSTRAINTS.get(label, "UNKNOWN"), [nodes[i] for i in p], op.step.get("direction"))
+                row = constraint_row(
+                    _CONSTRAINTS.get(label, "UNKNOWN"), [nodes[i] for i in p], op.step.get("direction")
+                )
                 if isinstance(row, str):
                     unsupported.append(row)
                 else:

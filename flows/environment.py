@@ -1,0 +1,27 @@
+"""The environment that DVC, Prefect and the stages run in."""
+
+import logging
+import os
+import sysconfig
+
+# Both tools report usage and look for updates by default.
+QUIET = {
+    "DVC_NO_ANALYTICS": "1",
+    "DO_NOT_TRACK": "1",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+}
+
+
+def quieten_dvc() -> None:
+    """DVC logs advice for its own command line to stdout, which is for results."""
+    import dvc.logger  # noqa: F401  (sets the level that is overridden here)
+
+    logging.getLogger("dvc").setLevel(logging.ERROR)
+
+
+def prepare() -> None:
+    """Puts this installation first on PATH, so that stages run the code that started them."""
+    scripts, path = sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)
+    os.environ.update(QUIET, PATH=path if path.startswith(scripts + os.pathsep) else scripts + os.pathsep + path)

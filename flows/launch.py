@@ -1,0 +1,98 @@
+"""Starting flows from the command line."""
+
+import os
+import signal
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from parrotwatch.errors import ParrotwatchError
+from parrotwatch.progress import say
+from parrotwatch.storage.files import digest
+from parrotwatch.storage.locks import exclusive
+from parrotwatch.workspace.api import Workspace
+
+from .environment import prepare
+from .repository import bring_up_to_date
+from .server import prefect_server
+from .stages import SCAN, Stages
+
+
+def _require_server(url: str) -> None:
+    from prefect.client.orchestration import get_client
+
+    with get_client(sync_client=True) as client:
+        if error := client.api_healthcheck():
+            raise ParrotwatchError(f"PREFECT_API_URL: no Prefect server answers at {url} ({error})")
+
+
+def run(workspace: Workspace, targets: Sequence[str]) -> None:
+    """Scans first, because Prefect takes seconds to start and most runs have nothing to do."""
+    layout = workspace.layout
+    with exclusive(layout.lock("run"), "another run"):
+        bring_up_to_date(layout.root)
+        stages = Stages(layout.root)
+        names = stages.needed_for(targets)
+        stages.reproduce(SCAN)
+        if not (stale := stages.stale(names)):
+            say("Everything is up to date.")
+            return
+        # A failed stage has said why already, and Prefect would add its traceback.
+        os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
+        with prefect_server(layout.prefect / "runs", 0, services=False) as wait:
+            from prefect import flow
+
+            from .pipeline import run_stages
+
+            _require_server(wait())
+
+            @flow(name="pipeline")
+            def scanned_pipeline() -> list[str]:
+                return run_stages(stages, names, stale)
+
+            say(f"Ran {', '.join(scanned_pipeline())}.")
+
+
+def _timing(name: str, when: int | str) -> dict[str, Any]:
+    from prefect.client.schemas.schedules import CronSchedule
+
+    if isinstance(when, int):
+        return {"interval": timedelta(seconds=when)}
+    try:
+        return {"cron": CronSchedule(cron=when).cron}
+    except ValueError:
+        raise ParrotwatchError(
+            f"schedule.{name}: {when!r} is neither a number of seconds nor a cron expression"
+        ) from None
+
+
+def schedule(workspace: Workspace) -> None:
+    prepare()
+    root, settings = workspace.layout.root, workspace.params.schedule
+    os.environ.setdefault("PREFECT_RUNNER_POLL_FREQUENCY", "3")
+    os.environ.setdefault("PREFECT_SERVER_SERVICES_SCHEDULER_LOOP_SECONDS", "10")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with prefect_server(workspace.layout.prefect / "schedule", settings.port, services=True) as wait:
+        from prefect import serve
+        from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
+        from prefect.types.entrypoint import EntrypointType
+
+        from .pipeline import audit, refresh
+
+        flows: list[Any] = [audit, refresh]
+        timings = [_timing("audit", settings.audit), _timing("refresh", settings.refresh)]
+        _require_server(url := wait())
+        one_at_a_time = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW)
+        deployments = [
+            each.to_deployment(
+                f"{each.name}-{digest(str(root))[:6]}",  # workspaces may share a server
+                description=f"{each.name} of {root}",
+                parameters={"workspace": str(root)},
+                concurrency_limit=one_at_a_time,
+                entrypoint_type=EntrypointType.MODULE_PATH,
+                **timing,
+            )
+            for each, timing in zip(flows, timings, strict=True)
+        ]
+        say(f"Serving audit ({settings.audit}) and refresh ({settings.refresh}) through {url}. Stop with Ctrl-C.")
+        serve(*deployments, print_starting_message=False)

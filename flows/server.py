@@ -1,0 +1,78 @@
+"""A Prefect server on loopback, for when PREFECT_API_URL names none. It ends with the process that started it."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from parrotwatch.errors import ParrotwatchError
+
+
+@contextmanager
+def prefect_server(home: Path, port: int, services: bool) -> Iterator[Callable[[], str]]:
+    """Sets the environment, so enter it before importing Prefect. Yields a call that waits for the server's URL."""
+    if url := os.environ.get("PREFECT_API_URL"):
+        yield lambda: url
+        return
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise ParrotwatchError(f"schedule.port: cannot listen on port {port} ({error.strerror})") from error
+    own = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
+    home.mkdir(parents=True, exist_ok=True)
+    os.environ.update(PREFECT_API_URL=own, PREFECT_HOME=str(home))
+    os.environ["NO_PROXY"] = ",".join(
+        filter(None, [os.environ.get("NO_PROXY") or os.environ.get("no_proxy"), "127.0.0.1"])
+    )
+    os.environ["no_proxy"] = os.environ["NO_PROXY"]
+    command = [sys.executable, "-P", "-m", __name__, str(listener.fileno()), str(int(services))]
+    with listener, (home / "server.log").open("wb") as log:
+        pipe = subprocess.PIPE
+        process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=log, pass_fds=[listener.fileno()], process_group=0
+        )
+
+    def wait() -> str:
+        if not (process.stdout and process.stdout.readline()):
+            raise ParrotwatchError(f"the Prefect server did not start; see {home / 'server.log'}")
+        return own
+
+    try:
+        yield wait
+    finally:
+        try:
+            process.communicate(timeout=15)
+        except subprocess.TimeoutExpired:
+            process.kill()
+
+
+def _serve(descriptor: int, services: bool) -> None:
+    ready, sys.stdout = sys.stdout, sys.stderr
+    import uvicorn
+    from prefect.server.api.server import create_app
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().startup(sockets)
+            print("ready", file=ready, flush=True)
+
+    app = create_app(ephemeral=not services)
+    server = Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2))
+
+    def stop_with_parent() -> None:
+        sys.stdin.read()
+        server.should_exit = True
+        timer = threading.Timer(10, os._exit, [0])
+        timer.start()
+
+    threading.Thread(target=stop_with_parent, daemon=True).start()
+    server.run([socket.socket(fileno=descriptor)])
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _serve(int(sys.argv[1]), sys.argv[2] == "1")

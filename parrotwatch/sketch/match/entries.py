@@ -1,0 +1,43 @@
+"""A corpus's sketches as index entries: one entry per distinct shape, however many times it was saved."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from parrotwatch.sketch.batch import curves_in
+from parrotwatch.sketch.jit import Array
+from parrotwatch.sketch.match.marks import mark_all
+from parrotwatch.sketch.match.search import Shapes
+
+COLUMNS = ["id", "path", "group", "twin", "shape"]
+
+
+@dataclass(frozen=True)
+class Entries:
+    shapes: Shapes
+    entry_of: Array  # per sketch
+    group_of: Array  # per sketch: a code, of its own where the group is unknown
+
+    @classmethod
+    def of(cls, sketches: pa.Table) -> "Entries":
+        _, firsts, entry_of = np.unique(sketches["twin"].to_numpy(), return_index=True, return_inverse=True)
+        known = pc.index_in(sketches["group"], pc.unique(sketches["group"].drop_null())).fill_null(-1).to_numpy()
+        group_of = np.where(known >= 0, known, len(sketches) + np.arange(len(sketches)))
+        holders = np.unique(entry_of[known >= 0] * len(sketches) + known[known >= 0]) // len(sketches)
+        marked = mark_all(curves_in(sketches.select(["shape"]).take(firsts), "shape"))
+        shapes = Shapes.build(marked, group_of[firsts], np.bincount(holders, minlength=len(firsts)))
+        return cls(shapes, entry_of, group_of)
+
+    @cached_property
+    def _by_group(self) -> tuple[Array, Array]:
+        order = np.argsort(self.group_of, kind="stable")
+        return self.group_of[order], self.entry_of[order]
+
+    def relatives(self, sketch: int) -> set[int]:
+        """The entries of a sketch's own group, its own among them."""
+        groups, entries = self._by_group
+        low, high = np.searchsorted(groups, [self.group_of[sketch], self.group_of[sketch] + 1])
+        return set(entries[low:high].tolist())

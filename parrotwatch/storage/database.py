@@ -1,0 +1,106 @@
+"""parrotwatch.duckdb: a copy of the published Parquet and the history, rebuilt whenever those have changed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from parrotwatch.errors import ParrotwatchError
+from parrotwatch.storage import history, published
+from parrotwatch.storage.files import atomic, digest, read_table
+from parrotwatch.storage.layout import Layout
+from parrotwatch.storage.locks import exclusive
+from parrotwatch.storage.schemas import HISTORY, PUBLISHED
+
+_OFFLINE = "SET autoinstall_known_extensions = false; SET autoload_known_extensions = false"
+
+
+def _sources(layout: Layout) -> dict[str, list[Path]]:
+    sources: dict[str, list[Path]] = {table: [] for table in PUBLISHED}
+    for part, names in published.PARTS.items():
+        release = published.current(layout, part).folder
+        for place in (release / name for name in names):
+            for table, found in sources.items():
+                path = (place.parent if place.suffix else place) / f"{table}.parquet"
+                found += [path] if path.exists() else []
+    return sources | {table: history.files(layout, table) for table in HISTORY}
+
+
+def _fingerprint(layout: Layout, sources: dict[str, list[Path]]) -> str:
+    paths = [path for found in sources.values() for path in found]
+    return digest(
+        [(str(path.relative_to(layout.root)), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+    )
+
+
+def _attach(connection: duckdb.DuckDBPyConnection, path: Path, options: str) -> None:
+    quoted = str(path).replace("'", "''")
+    connection.execute(f"{_OFFLINE}; ATTACH '{quoted}' AS parrotwatch ({options}); USE parrotwatch")
+
+
+def _open_if_fresh(layout: Layout, fingerprint: str) -> duckdb.DuckDBPyConnection | None:
+    connection = duckdb.connect()
+    try:
+        _attach(connection, layout.database, "READ_ONLY")
+        if connection.execute("SELECT fingerprint FROM internal.built").fetchall() == [(fingerprint,)]:
+            return connection
+    except duckdb.Error:
+        pass  # missing, damaged, or locked by someone who opened it for writing: a new file serves in each case
+    connection.close()
+    return None
+
+
+def _rebuild(layout: Layout, sources: dict[str, list[Path]], fingerprint: str) -> None:
+    try:
+        with atomic(layout.database) as scratch, duckdb.connect() as connection:
+            _attach(connection, scratch, "READ_WRITE")
+            for table, schema in (PUBLISHED | HISTORY).items():
+                connection.register(
+                    "incoming", pa.concat_tables([schema.empty_table(), *map(read_table, sources[table])])
+                )
+                connection.execute(f"CREATE TABLE {table} AS FROM incoming")
+            connection.execute(
+                f"CREATE SCHEMA internal; CREATE TABLE internal.built AS SELECT '{fingerprint}' AS fingerprint"
+            )
+            connection.execute("CHECKPOINT")
+            layout.database.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+    except duckdb.Error as error:
+        raise ParrotwatchError(f"could not write {layout.database}: {error}") from error
+
+
+def _open(layout: Layout) -> duckdb.DuckDBPyConnection:
+    if connection := _open_if_fresh(layout, _fingerprint(layout, _sources(layout))):
+        return connection
+    with exclusive(layout.lock("database"), "a rebuild of the database"):
+        fingerprint = _fingerprint(layout, sources := _sources(layout))
+        if connection := _open_if_fresh(layout, fingerprint):
+            return connection
+        _rebuild(layout, sources, fingerprint)
+        connection = duckdb.connect()
+        _attach(connection, layout.database, "READ_ONLY")
+        return connection
+
+
+def refresh(layout: Layout) -> None:
+    _open(layout).close()
+
+
+@contextmanager
+def reading(layout: Layout) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A connection that can change nothing, and reach no other file or address."""
+    with _open(layout) as connection:
+        connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+        try:
+            yield connection
+        except duckdb.Error as error:
+            raise ParrotwatchError(str(error)) from error
+
+
+def query(layout: Layout, sql: str) -> pa.Table:
+    with reading(layout) as connection:
+        statements = connection.extract_statements(sql)
+        if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+            raise ParrotwatchError("`sql` only reads: give it one SELECT, DESCRIBE, SHOW or SUMMARIZE statement")
+        return connection.execute(statements[0]).to_arrow_table()

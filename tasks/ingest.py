@@ -1,0 +1,14 @@
+"""Read the sketch corpus into shards."""
+
+from .stage import Stage
+
+
+def run(stage: Stage) -> None:
+    out = stage.output("sketches")
+    if stage.source("sketches") is None:
+        return
+    from parrotwatch.sketch.ingest import ingest
+
+    root, manifest = stage.manifest("sketches")
+    seed, synthetic = stage.params.ingest.seed, stage.synthetic("sketches")
+    ingest(root, manifest, stage.groups("sketches"), seed, synthetic, stage.shard_cache("ingest"), out)

@@ -1,0 +1,19 @@
+"""Publish one part, and rebuild the database."""
+
+import os
+
+from parrotwatch.progress import say
+from parrotwatch.storage import database
+from parrotwatch.storage.published import publish
+from parrotwatch.workspace.api import Workspace
+
+from .stage import Stage
+
+
+def run(stage: Stage) -> None:
+    (part,) = stage.arguments
+    publish(stage.layout, part)
+    database.refresh(stage.layout)
+    say(f"Published the {part}.")
+    if part == "study" and "PARROTWATCH_IN_FLOW" not in os.environ:  # `parrotwatch run` prints it anyway
+        print(Workspace(stage.layout.root).results_table())

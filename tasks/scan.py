@@ -1,0 +1,37 @@
+"""List the inputs and stamp the code. It runs every time, and changes its output only when they have changed."""
+
+import json
+from pathlib import Path
+from typing import get_args
+
+import pyarrow as pa
+
+from parrotwatch.errors import ParrotwatchError
+from parrotwatch.settings.params import InputName
+from parrotwatch.storage.files import file_key, write_table
+from parrotwatch.storage.stamps import source_stamp
+from parrotwatch.workspace.inbox import Inbox
+from parrotwatch.workspace.inputs import ensure_sample, scan_input
+
+from .stage import Stage
+
+
+def run(stage: Stage) -> None:
+    out, params = stage.output("scan"), stage.params
+    names: tuple[InputName, ...] = get_args(InputName)
+    ensure_sample(stage.layout, [name for name in names if stage.synthetic(name)], params.sample)
+    for name in names:
+        write_table(out / f"{name}.parquet", scan_input(stage.layout, name, stage.source(name)))
+    write_table(
+        out / "inbox.parquet", pa.table({"file": pa.array(Inbox(stage.layout, params.audit).state(), pa.string())})
+    )
+    for module in Path(__file__).parent.glob("*.py"):
+        (stage.output("scan/stamps") / module.stem).write_text(source_stamp(module) + "\n")
+    for section in ("index_images", "fit_artists", "train_classifiers"):
+        weights = getattr(params, section).weights
+        if weights and not (stage.layout.root / weights).is_file():
+            raise ParrotwatchError(f"{section}.weights: {weights} is not a file")
+        (stage.output("scan/weights") / section).write_text(
+            file_key(stage.layout.root / weights) if weights else "none"
+        )
+    (out / "runs").write_text(json.dumps([list(params.mae), list(params.image_mae)]))

@@ -1,0 +1,12 @@
+"""Select each detector's thresholds."""
+
+from parrotwatch.storage.files import write_table
+from parrotwatch.study.runs import read_scores
+from parrotwatch.study.thresholds import select_thresholds
+
+from .stage import Stage
+
+
+def run(stage: Stage) -> None:
+    thresholds = select_thresholds(read_scores(stage.layout.outputs, stage.params), stage.params.thresholds)
+    write_table(stage.output("thresholds") / "thresholds.parquet", thresholds)

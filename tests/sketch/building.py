@@ -1,0 +1,32 @@
+"""The sketch stages' library calls, without DVC."""
+
+import shutil
+
+from parrotwatch.settings.sketches import IndexSketches
+from parrotwatch.sketch.index import build_index
+from parrotwatch.sketch.ingest import ingest
+from parrotwatch.storage.executor import IN_PROCESS
+from parrotwatch.storage.layout import Layout
+from parrotwatch.storage.published import publish
+from parrotwatch.storage.shards import ShardCache
+from parrotwatch.workspace.api import Workspace
+from parrotwatch.workspace.inputs import scan_input
+
+
+def ingested(root, corpus, executor=IN_PROCESS):
+    layout = Layout(root)
+    out, cache = layout.outputs / "sketches", ShardCache(layout.cache / "ingest", "test", executor)
+    shutil.rmtree(out, ignore_errors=True)
+    ingest(
+        corpus.parent if corpus.is_file() else corpus, scan_input(layout, "sketches", corpus), {}, 0, False, cache, out
+    )
+    return out
+
+
+def indexed(root, corpus):
+    sketches, out = ingested(root, corpus), root / "outputs" / "sketch_index"
+    out.mkdir(exist_ok=True)
+    build_index(sketches, IndexSketches(), out)
+    publish(Layout(root), "index")
+    (root / "params.yaml").write_text("audit: {settle_seconds: 0}\n")
+    return Workspace(root)

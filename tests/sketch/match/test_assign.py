@@ -1,0 +1,14 @@
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from parrotwatch.sketch.match.assign import hungarian
+
+
+def test_the_assignment_costs_what_scipys_does():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        n = rng.integers(1, 12)
+        costs = np.minimum(rng.random((n, n + rng.integers(4))), rng.random()).astype(np.float32)
+        chosen = hungarian(costs)
+        assert len(set(chosen)) == n
+        assert abs(costs[np.arange(n), chosen].sum() - costs[linear_sum_assignment(costs)].sum()) < 1e-5

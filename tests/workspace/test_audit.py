@@ -1,0 +1,77 @@
+import os
+import shutil
+
+import pytest
+
+from parrotwatch import ParrotwatchError
+from parrotwatch.sketch.sample import sample_sketches
+from parrotwatch.storage import files
+from tests.driving import write_sketches
+from tests.sketch.building import indexed
+from tests.sketch.exporting import as_dxf
+
+PARTS = list(sample_sketches(62, 0))
+
+
+@pytest.fixture
+def watched(tmp_path):
+    return indexed(tmp_path / "ws", write_sketches(tmp_path / "corpus.jsonl", PARTS[:60]))
+
+
+def verdicts(workspace):
+    return [(row["path"], row["verdict"]) for row in workspace.sql("FROM verdicts ORDER BY time, path")]
+
+
+def test_a_file_is_judged_once_per_content_and_its_verdict_outlives_it(watched):
+    file = write_sketches(watched.layout.root / "inbox" / "a.jsonl", PARTS[:1])
+    assert (watched.audit().flagged, watched.audit().files) == (1, 0)
+    file.touch()
+    assert watched.audit().files == 0
+    write_sketches(file, PARTS[1:2])
+    assert watched.audit().files == 1
+    file.unlink()
+    shutil.rmtree(watched.layout.cache)
+    watched.layout.database.unlink()
+    assert watched.audit().files == 0
+    assert verdicts(watched) == [("a.jsonl", "copy")] * 2
+
+
+@pytest.mark.parametrize(("days", "again"), [(7, ["copy"]), (0, [])])
+def test_recent_files_are_judged_again_when_the_corpus_changes(watched, tmp_path, days, again):
+    file = write_sketches(watched.layout.root / "inbox" / "a.jsonl", PARTS[61:])
+    watched.audit()
+    file.unlink()
+    indexed(watched.layout.root, write_sketches(tmp_path / "corpus.jsonl", PARTS))
+    watched.layout.params.write_text(f"audit: {{settle_seconds: 0, look_back_days: {days}}}")
+    watched.audit()
+    assert [verdict for _, verdict in verdicts(watched)] == ["novel", *again]
+    assert len(watched.sql("SELECT DISTINCT index_version FROM verdicts")) == 1 + len(again)
+
+
+def test_a_half_written_file_waits_and_a_bad_one_is_an_error_next_time(watched):
+    inbox, data = watched.layout.root / "inbox", as_dxf(PARTS[0].curves)
+    inbox.mkdir()
+    (inbox / "slow.dxf").write_bytes(data[:5000])
+    (inbox / "bad.dxf").write_bytes(b"never a drawing")
+    assert (watched.audit().waiting, verdicts(watched)) == (2, [])
+    (inbox / "slow.dxf").write_bytes(data)
+    watched.audit()
+    assert verdicts(watched) == [("bad.dxf", "error"), ("slow.dxf", "copy")]
+
+
+def test_a_file_that_is_still_changing_waits(watched):
+    watched.layout.params.write_text("audit: {settle_seconds: 100}")
+    file = write_sketches(watched.layout.root / "inbox" / "a.jsonl", PARTS[:1])
+    assert watched.audit().files == 0
+    os.utime(file, (1, 1))
+    assert watched.audit().files == 1
+
+
+def test_history_from_a_newer_release_is_refused(watched, monkeypatch):
+    query = write_sketches(watched.layout.root / "a.jsonl", PARTS[:1])
+    with monkeypatch.context() as newer:
+        newer.setattr(files, "FORMAT_VERSION", files.FORMAT_VERSION + 1)
+        watched.check(query, batch="later")
+    watched.layout.database.unlink()
+    with pytest.raises(ParrotwatchError, match=r"verdicts.parquet has format version 2.*upgrade"):
+        watched.sql("FROM verdicts")
