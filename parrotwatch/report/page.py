@@ -83,7 +83,7 @@ def write_report(layout: Layout, path: Path, batch: str | None, since: datetime 
     with database.reading(layout) as connection:
 
         def rows(query: str) -> list[dict[str, Any]]:
-            table: pa.Table = connection.execute(query).to_arrow_table()
+            table: pa.Table = connection.sql(query).to_arrow_table()
             return list(table.to_pylist())
 
         batches = [
@@ -92,7 +92,7 @@ def write_report(layout: Layout, path: Path, batch: str | None, since: datetime 
         if batch is not None and batch not in batches:
             raise ParrotwatchError(f"there is no batch {batch!r}; recorded so far: {', '.join(batches) or 'none'}")
         sections = {
-            job: _section(layout, job, connection.execute(query, {"batch": batch, "since": since}).to_arrow_table())
+            job: _section(layout, job, connection.sql(query, params={"batch": batch, "since": since}).to_arrow_table())
             for job, query in (("check", _VERDICTS), ("attribute", _ATTRIBUTIONS))
         }
         study = current(layout, "study").folder

@@ -148,7 +148,8 @@ def _resolve(x: Array, reference: int) -> tuple[int, int]:
     if kind == POINT:
         return A_POINT, base + X0
     if part == WHOLE:
-        return (A_LINE, base + X0) if kind == LINE else (A_ROUND, base + CX) if is_round else (OTHER, -1)
+        is_line = kind == LINE and measure(x, GAP, base + X0, base + X1, 0) > 1e-7  # or it has no direction
+        return (A_LINE, base + X0) if is_line else (A_ROUND, base + CX) if is_round else (OTHER, -1)
     if part == CENTRE:
         return (A_POINT, base + CX) if is_round else (OTHER, -1)
     return (OTHER, -1) if kind == CIRCLE else (A_POINT, base + (X1 if part == END else X0))

@@ -122,7 +122,7 @@ def _factorise(p: Problem, count: int, damping: float) -> None:
         for later in range(row + 1, count):
             if a[row, later] != 0:
                 ratio = a[row, later] / a[row, row]
-                for column in range(later, count):
+                for column in range(np.uint64(later), np.uint64(count)):  # unsigned, so that it vectorises
                     a[later, column] -= ratio * a[row, column]
 
 

@@ -52,19 +52,18 @@ def _open_if_fresh(layout: Layout, fingerprint: str) -> duckdb.DuckDBPyConnectio
     return None
 
 
+def _fill(connection: duckdb.DuckDBPyConnection, sources: dict[str, list[Path]]) -> None:
+    for table, schema in (PUBLISHED | HISTORY).items():
+        connection.from_arrow(pa.concat_tables([schema.empty_table(), *map(read_table, sources[table])])).create(table)
+
+
 def _rebuild(layout: Layout, sources: dict[str, list[Path]], fingerprint: str) -> None:
     try:
         with atomic(layout.database) as scratch, duckdb.connect() as connection:
             _attach(connection, scratch, "READ_WRITE")
-            for table, schema in (PUBLISHED | HISTORY).items():
-                connection.register(
-                    "incoming", pa.concat_tables([schema.empty_table(), *map(read_table, sources[table])])
-                )
-                connection.execute(f"CREATE TABLE {table} AS FROM incoming")
-            connection.execute(
-                f"CREATE SCHEMA internal; CREATE TABLE internal.built AS SELECT '{fingerprint}' AS fingerprint"
-            )
-            connection.execute("CHECKPOINT")
+            _fill(connection, sources)
+            connection.execute("CREATE SCHEMA internal")
+            connection.execute(f"CREATE TABLE internal.built AS SELECT '{fingerprint}' AS fingerprint; CHECKPOINT")
             layout.database.with_suffix(".duckdb.wal").unlink(missing_ok=True)
     except duckdb.Error as error:
         raise ParrotwatchError(f"could not write {layout.database}: {error}") from error
@@ -75,11 +74,11 @@ def _open(layout: Layout) -> duckdb.DuckDBPyConnection:
         return connection
     with exclusive(layout.lock("database"), "a rebuild of the database"):
         fingerprint = _fingerprint(layout, sources := _sources(layout))
-        if connection := _open_if_fresh(layout, fingerprint):
-            return connection
-        _rebuild(layout, sources, fingerprint)
-        connection = duckdb.connect()
-        _attach(connection, layout.database, "READ_ONLY")
+        if not (connection := _open_if_fresh(layout, fingerprint)):
+            _rebuild(layout, sources, fingerprint)
+        if not (connection := connection or _open_if_fresh(layout, fingerprint)):
+            # DuckDB will not open a path that this same process holds for writing, as a notebook may.
+            _fill(connection := duckdb.connect(), sources)
         return connection
 
 
@@ -103,4 +102,4 @@ def query(layout: Layout, sql: str) -> pa.Table:
         statements = connection.extract_statements(sql)
         if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
             raise ParrotwatchError("`sql` only reads: give it one SELECT, DESCRIBE, SHOW or SUMMARIZE statement")
-        return connection.execute(statements[0]).to_arrow_table()
+        return connection.sql(sql).to_arrow_table()

@@ -41,16 +41,20 @@ def _at(each):
     return each.centre if isinstance(each, Round) else each
 
 
-def clearance(p, q):
+def clearance(p, q, like=None):
+    """Between circles, `like` are the originals: the same two edges are measured even after they have crossed."""
     if isinstance(p, Line) and not isinstance(q, Line):
         p, q = q, p
     if isinstance(q, Line):
         return q.gap(p.a) if isinstance(p, Line) else abs(q.gap(_at(p)) - getattr(p, "radius", 0))
     apart, r, s = abs(_at(p) - _at(q)), getattr(p, "radius", 0), getattr(q, "radius", 0)
-    return abs(abs(r - s) - apart) if apart < max(r, s) else abs(apart - r - s)
+    a, b = like or (p, q)
+    was_r, was_s = getattr(a, "radius", 0), getattr(b, "radius", 0)
+    inside = abs(_at(a) - _at(b)) < max(was_r, was_s)
+    return abs(apart - (r + s if not inside else r - s if was_r >= was_s else s - r))
 
 
-def dimension(kind, things):
+def dimension(kind, things, like=None):
     if len(things) == 1 and isinstance(things[0], Round):
         return things[0].radius * (2 if kind == Constraint.DIAMETER else 1)
     p, q = things if len(things) == 2 else things[0]
@@ -58,7 +62,7 @@ def dimension(kind, things):
         return abs(cmath.phase(p.direction / q.direction))
     if kind in (Constraint.DISTANCE_X, Constraint.DISTANCE_Y):
         return abs((_at(p) - _at(q)).real if kind == Constraint.DISTANCE_X else (_at(p) - _at(q)).imag)
-    return clearance(p, q)
+    return clearance(p, q, like if len(things) == 2 else None)
 
 
 def _skew(p, q):
@@ -131,5 +135,6 @@ def worst_error(original, varied, constraints, moved, size):
         angle = abs(cmath.phase(cmath.rect(1, target)))
         targets[int(kind), int(a), int(b)] = angle if kind == Constraint.ANGLE else target / size
     for (kind, *references), target in targets.items():
-        errors.append(abs(dimension(kind, [thing(varied, r) for r in references if r >= 0]) - target))
+        things, before = ([thing(curves, r) for r in references if r >= 0] for curves in (varied, original))
+        errors.append(abs(dimension(kind, things, before) - target))
     return max(errors)

@@ -36,6 +36,7 @@ _WIDTH = len(FEATURES)
 _RIVALS = (0, 1, 3, 7, 15)
 VERIFIED = 12  # candidates whose evidence is weighed in full
 _EXACT = 3e-5
+_DENSE = 128  # curves
 
 
 @jit
@@ -198,6 +199,14 @@ def _weigh(query: Array, size: int, shape: Array, out: Array) -> None:
 
 
 @jit
+def _unless_chance(cost: float, sampled: Array, size: int, shape: Array) -> float:
+    """In a dense drawing every curve lies near some other, so a fit must be much better than one that is off."""
+    chance = best_pose(by_column(placed(sampled, 0, 1.0, 0.061, 0.037), POSES), size, shape, UNMATCHED)[0]
+    unavoidable = UNMATCHED * max(1 - size / len(shape), 0.0)
+    return cost if cost - unavoidable < 0.55 * (chance - unavoidable) else UNMATCHED
+
+
+@jit
 def examine(marked: Array, rows: Array, starts: Array, candidates: Array) -> tuple[Array, Array, Array]:
     """The candidates from cheapest to dearest, their costs, and FEATURES for the first few."""
     sampled = sample(marked)
@@ -206,6 +215,8 @@ def examine(marked: Array, rows: Array, starts: Array, candidates: Array) -> tup
     for i, entry in enumerate(candidates):
         last = np.argmax(leaders)  # only the cheapest few matter, so the rest are given up on early
         costs[i], poses[i] = best_pose(columns, len(marked), rows[starts[entry] : starts[entry + 1]], leaders[last])
+        if len(marked) > _DENSE and costs[i] < UNMATCHED:
+            costs[i] = _unless_chance(costs[i], sampled, len(marked), rows[starts[entry] : starts[entry + 1]])
         leaders[last] = min(leaders[last], costs[i])
     order = order_of(costs)
     count = 0
