@@ -1,6 +1,5 @@
 """The peer: transformers' ViTMAEForPreTraining at the size of one of our models, with a plain AdamW loop."""
 
-import numpy as np
 import torch
 from transformers import ViTMAEConfig, ViTMAEForPreTraining
 
@@ -46,27 +45,23 @@ class PeerTrainer:
         self.optimizer.zero_grad()
 
 
-@torch.inference_mode()
-def pooled_losses(peer, pixels, masks, batch=32, hide_blank=False):
-    """(n, 2), as our `pooled_losses`: the error over the masked ink, and over the masked patches with ink in them."""
-    losses = []
-    for start in range(0, len(pixels), batch):
-        pictures = darkness(torch.from_numpy(np.array(pixels[start : start + batch])))
-        target = peer.patchify(pictures)
-        occupied = (target > 0).any(2, keepdim=True)
-        counted = torch.stack([target > 0, occupied.expand_as(target)])
-        errors = values = 0
-        for mask in masks:
-            noise = (mask + torch.arange(len(mask)) / (2 * len(mask))).expand(len(pictures), -1)
-            if hide_blank:
-                predicted = _without_blank(peer, pictures, noise, mask, occupied[..., 0])
-            else:
-                predicted = peer(pictures, noise=noise).logits
-            weights = counted[:, :, mask]
-            errors += ((predicted - target)[:, mask].square() * weights).sum((2, 3))
-            values += weights.sum((2, 3))
-        losses.append((errors / values).T)
-    return torch.cat(losses).numpy()
+def pooled_losses(peer, pixels, masks, hide_blank=False):
+    """(2, n), as our `pooled_losses`: the error over the masked ink, and over the masked patches with ink in them."""
+    pictures = darkness(pixels)
+    target = peer.patchify(pictures)
+    occupied = target.amax(2) > 0
+    errors = values = 0
+    for mask in masks:
+        noise = (mask + torch.arange(len(mask)) / (2 * len(mask))).expand(len(pictures), -1)
+        if hide_blank:
+            predicted = _without_blank(peer, pictures, noise, mask, occupied)
+        else:
+            predicted = peer(pictures, noise=noise).logits
+        hidden = target[:, mask]
+        weights = torch.stack([hidden.sign(), occupied[:, mask, None].expand_as(hidden)])
+        errors += ((predicted[:, mask] - hidden).square() * weights).sum((2, 3))
+        values += weights.sum((2, 3))
+    return (errors / values).detach()
 
 
 def _without_blank(peer, pictures, noise, mask, occupied):

@@ -20,12 +20,12 @@ _ROWS, _CELL, _GAP, _HEADER = 4, 96, 6, 36
 def _panels(scorer: Scorer, picture: NDArray[np.uint8]) -> list[Image.Image]:
     """The reconstruction is pieced together from the fixed masks, so each patch in it is a prediction."""
     model, masks = scorer.model, scorer.masks
-    patches, inked = model.patchify(torch.from_numpy(np.array(picture)).to(masks.device).expand(len(masks), -1, -1, -1))
-    result = model(patches, inked, masks)
+    repeated = model.patchify(torch.from_numpy(np.repeat(picture[None], len(masks), 0)).to(masks.device))
+    result, patches = model(repeated, masks), repeated.target
     places = (result.index % model.grid.count)[:, None].expand_as(result.predicted)
     rebuilt = torch.zeros_like(patches[0]).scatter_reduce(0, places, result.predicted, "mean", include_self=False)
-    if model.config.ink_loss:  # such a model is never told what to put elsewhere
-        rebuilt *= inked[0]
+    if model.config.ink_loss and model.grid.ink:  # such a model is never told what to put elsewhere
+        rebuilt *= patches[0].sign()
     dark = model.grid.unpatchify(torch.stack([patches[0], patches[0].masked_fill(masks[0, :, None], 0.25), rebuilt]))
     pixels = (255 * (1 - dark.clamp(0, 1))).round().byte().expand(-1, 3, -1, -1).permute(0, 2, 3, 1).cpu().numpy()
     resampling = Image.Resampling.NEAREST if scorer.size <= _CELL else Image.Resampling.LANCZOS

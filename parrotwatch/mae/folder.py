@@ -36,7 +36,8 @@ class ModelCard:
     def load(cls, folder: Path) -> "ModelCard":
         values = read_json(folder / "model.json")
         try:
-            return cls(**values | {"config": MaeConfig(**values["config"]), "grid": Grid(**values["grid"])})
+            values |= {"config": MaeConfig(**values["config"]), "grid": Grid(**values["grid"])}
+            return cls(**values)
         except (KeyError, TypeError) as error:
             raise ParrotwatchError(f"{folder} holds an MAE from another release: run `parrotwatch run`") from error
 

@@ -5,6 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from parrotwatch.settings.mae import MaeConfig
+
 
 def hidden_count(patches: int, p_mask: float) -> int:
     """Rounded as in the original MAE, but with at least one patch hidden and one shown."""
@@ -25,3 +27,8 @@ def fixed_masks(at_least: int, patches: int, p_mask: float, seed: int) -> NDArra
         least_hidden = np.argsort(masks.sum(0) + random.random(patches))
         mask[least_hidden[:hidden]] = True
     return masks
+
+
+def training_masks(config: MaeConfig, patches: int) -> NDArray[np.bool_] | None:
+    """The fewest masks that hide and show every patch, or None for a model that trains on random ones."""
+    return fixed_masks(1, patches, config.p_mask, config.seed) if config.fixed_masks else None

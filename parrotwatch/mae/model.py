@@ -1,6 +1,6 @@
 """The Masked Autoencoder of He et al. (2021), without its class token, which reconstruction does not use."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from timm.layers.pos_embed_sincos import build_sincos2d_pos_embed
@@ -11,14 +11,18 @@ from parrotwatch.mae.patches import Grid, blurred, darkness
 from parrotwatch.settings.mae import MaeConfig
 
 
-@dataclass(frozen=True)
-class Reconstruction:
+class Patches(NamedTuple):
+    seen: Tensor  # (n, patches, values): the encoder's input
+    target: Tensor  # the same, never blurred
+    occupied: Tensor  # (n, patches): false for a blank patch of line art
+
+
+class Reconstruction(NamedTuple):
     """One row per patch that the loss covers."""
 
     index: Tensor  # (rows,) into the flattened (n, patches) grid
     predicted: Tensor  # (rows, values)
     target: Tensor  # (rows, values)
-    inked: Tensor  # (rows, values): the pixels that the paper's loss counts
 
 
 class Transformer(nn.Module):
@@ -26,7 +30,10 @@ class Transformer(nn.Module):
 
     def __init__(self, side: int, width: int, depth: int, heads: int, mlp_ratio: float) -> None:
         super().__init__()
-        self.register_buffer("positions", build_sincos2d_pos_embed([side, side], width), persistent=False)
+        positions = build_sincos2d_pos_embed([side, side], width)
+        # On a small grid these tables are nearly constant, so keep only what tells the places apart.
+        positions = positions - positions.mean(0)
+        self.register_buffer("positions", 0.4 * positions / positions.std(), persistent=False)
         self.blocks = nn.ModuleList(PackedBlock(width, heads, mlp_ratio, qkv_bias=True) for _ in range(depth))
         self.norm = nn.LayerNorm(width)
 
@@ -54,17 +61,16 @@ class MaskedAutoencoder(nn.Module):
                 nn.init.xavier_uniform_(layer.weight, gain=0.1 if layer is self.head else 1.0)
                 nn.init.zeros_(layer.bias)
 
-    def patchify(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        """uint8 pictures to (n, patches, values) twice: what the model sees and predicts, and where the ink is."""
-        if not self.grid.ink:
-            patches = self.grid.patchify(darkness(pixels))
-            return patches, torch.ones_like(patches, dtype=torch.bool)
-        pictures = blurred(darkness(pixels), self.config.blur * self.grid.size)
-        return self.grid.patchify(pictures), self.grid.patchify(pixels < 255)
+    def patchify(self, pixels: Tensor, blur: float = 0.0) -> Patches:
+        """Of uint8 pictures. `blur` is a share of their side."""
+        pictures = darkness(pixels)
+        target = self.grid.patchify(pictures)
+        seen = self.grid.patchify(blurred(pictures, blur * self.grid.size)) if blur else target
+        occupied = target.amax(2) > 0 if self.grid.ink else target.new_ones(target.shape[:2], dtype=torch.bool)
+        return Patches(seen, target, occupied)
 
-    def select(self, inked: Tensor, hidden: Tensor) -> tuple[Packing, Packing, Tensor, Tensor]:
+    def select(self, occupied: Tensor, hidden: Tensor) -> tuple[Packing, Packing, Tensor, Tensor]:
         """The encoder's tokens, the decoder's, and which of the decoder's are shown and which are in the loss."""
-        occupied = inked.view(torch.uint8).amax(2).bool()
         present = torch.ones_like(hidden) if self.config.blank_patches else occupied
         scored = occupied & {"masked": hidden, "visible": ~hidden, "all": occupied}[self.config.loss_on]
         decoded = Packing.of(present)
@@ -79,11 +85,9 @@ class MaskedAutoencoder(nn.Module):
         tokens = self.mask_token.expand(len(packing.index), -1).index_copy(0, shown, latent.float())
         return self.head(self.decoder(tokens, packing, wanted)).float()  # type: ignore[no-any-return]
 
-    def forward(self, patches: Tensor, inked: Tensor, hidden: Tensor) -> Reconstruction:
+    def forward(self, patches: Patches, hidden: Tensor) -> Reconstruction:
         """`hidden` is (n, patches), true where the encoder may not look."""
-        encoded, decoded, shown, wanted = self.select(inked, hidden)
-        predicted = self.decode(self.encode(patches, encoded), decoded, shown, wanted)
+        encoded, decoded, shown, wanted = self.select(patches.occupied, hidden)
+        predicted = self.decode(self.encode(patches.seen, encoded), decoded, shown, wanted)
         index = decoded.index[wanted]
-        return Reconstruction(
-            index, predicted, *(each.flatten(0, 1).index_select(0, index) for each in (patches, inked))
-        )
+        return Reconstruction(index, predicted, patches.target.flatten(0, 1).index_select(0, index))

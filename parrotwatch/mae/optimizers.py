@@ -1,4 +1,4 @@
-"""Muon (Jordan et al. 2024) for the blocks' matrices, and AdamW for the rest."""
+"""Muon (Jordan et al. 2024) for the matrices, and AdamW for the rest."""
 
 from collections import defaultdict
 
@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from parrotwatch.settings.mae import MaeConfig
 
+_BETAS = (0.9, 0.95)
 _MOMENTUM = 0.9
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 
@@ -20,7 +21,7 @@ def orthogonalised(matrices: Tensor) -> Tensor:
     for _ in range(5):
         gram = x @ x.mT
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-    return x
+    return x  # type: ignore[no-any-return]
 
 
 class Muon(torch.optim.Optimizer):
@@ -50,17 +51,13 @@ class Muon(torch.optim.Optimizer):
 
 
 def optimizers(model: nn.Module, config: MaeConfig, precision: torch.dtype) -> list[torch.optim.Optimizer]:
-    vectors, matrices, for_muon = [], [], []
-    for name, parameter in model.named_parameters():
-        if parameter.ndim < 2:
-            vectors.append(parameter)
-        elif config.optimizer == "muon" and ".blocks." in name:
-            for_muon.append(parameter)
-        else:
-            matrices.append(parameter)
-    groups = [{"params": vectors, "weight_decay": 0.0}, {"params": matrices, "weight_decay": config.weight_decay}]
-    adamw = torch.optim.AdamW(groups, config.learning_rate, betas=(0.9, 0.95), fused=True)
-    return [adamw, Muon(for_muon, config.learning_rate, config.weight_decay, precision)] if for_muon else [adamw]
+    rate, decay = config.learning_rate, config.weight_decay
+    vectors = {"params": [each for each in model.parameters() if each.ndim < 2], "weight_decay": 0.0}
+    matrices = [each for each in model.parameters() if each.ndim == 2]
+    if config.optimizer == "adamw":
+        return [torch.optim.AdamW([vectors, {"params": matrices}], rate, _BETAS, weight_decay=decay, fused=True)]
+    # Muon usually leaves the first and last layers to AdamW, but they are the worst conditioned ones here.
+    return [torch.optim.AdamW([vectors], rate, _BETAS, fused=True), Muon(matrices, rate, decay, precision)]
 
 
 def schedule(progress: float) -> float:

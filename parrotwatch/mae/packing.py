@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import torch
+from timm.layers.attention import Attention
 from timm.models.vision_transformer import Block
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
@@ -35,6 +36,8 @@ class Packing:
 
 
 class PackedBlock(Block):
+    attn: Attention
+
     def forward(self, x: Tensor, packing: Packing, keep: Tensor | None = None) -> Tensor:  # type: ignore[override]
         """x is (tokens, width). With `keep`, every token is attended to but only those rows are finished."""
         qkv = packing.pad(self.attn.qkv(self.norm1(x))).unflatten(2, (3, self.attn.num_heads, -1))

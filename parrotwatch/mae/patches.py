@@ -53,8 +53,6 @@ def darkness(pixels: Tensor) -> Tensor:
 
 def blurred(pictures: Tensor, sigma: float) -> Tensor:
     """A Gaussian blur, `sigma` pixels wide, that keeps a thin line about as dark as it was."""
-    if not sigma:
-        return pictures
     places = torch.arange(pictures.shape[-1], device=pictures.device)
     offsets = (places[:, None] - places) / sigma
     kernel = torch.exp(-(offsets**2) / 2) * (offsets.abs() < 4)  # the far tail would be slow subnormal numbers

@@ -16,7 +16,7 @@ class TrainingSet:
     """Items are numbered: first the training pictures, then their edits."""
 
     def __init__(self, study: Study, config: MaeConfig) -> None:
-        self.study, self.edit_share = study, config.edit_share
+        self.study = study
         rows = [row for row in study.rows("train") if not (study.ink and study.pixels[row].min() == 255)]
         keys = [digest(study.pixels[row].tobytes()) for row in rows]
         numbers: dict[object, int] = {}
@@ -24,7 +24,7 @@ class TrainingSet:
         for row, key in zip(rows, keys, strict=True):
             item_of[row] = numbers.setdefault(key if config.deduplicate else row, len(numbers))
         self.rows = np.array(rows, np.int64)[np.unique(item_of[rows], return_index=True)[1]]
-        sources = item_of[study.edit_sources if config.edit_share else []]
+        sources = item_of[study.edit_sources if config.edit_epochs else []]
         self.edits = np.argsort(sources, kind="stable")[np.count_nonzero(sources < 0) :]
         self.edit_starts = np.searchsorted(sources[self.edits], np.arange(len(self) + 1))
         edit_keys = [digest(study.edits[edit].tobytes()) for edit in self.edits]
@@ -34,12 +34,12 @@ class TrainingSet:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def epoch(self, random: np.random.Generator) -> NDArray[np.int64]:
+    def epoch(self, random: np.random.Generator, edit_share: float = 0.0) -> NDArray[np.int64]:
         """Every picture once, shuffled, some replaced by one of their edits."""
         items = random.permutation(len(self))
         start, count = self.edit_starts[items], np.diff(self.edit_starts)[items]
         edit = len(self) + start + random.integers(np.maximum(count, 1))
-        return np.where((count > 0) & (random.random(len(self)) < self.edit_share), edit, items)
+        return np.where((count > 0) & (random.random(len(self)) < edit_share), edit, items)
 
     def keep_on(self, device: torch.device) -> None:
         """Copies everything to a GPU, if that leaves it most of its memory."""

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from parrotwatch.mae.hardware import Hardware
 from parrotwatch.mae.losses import error_sums
-from parrotwatch.mae.masks import random_masks
+from parrotwatch.mae.masks import random_masks, training_masks
 from parrotwatch.mae.model import MaskedAutoencoder
 from parrotwatch.mae.optimizers import optimizers, schedule
 from parrotwatch.mae.patches import Grid
@@ -36,12 +36,16 @@ class Trainer:
         self.network: nn.Module = self.model
         if hardware.processes > 1:
             self.network = nn.parallel.DistributedDataParallel(self.model, broadcast_buffers=False)
+        self.masks = training_masks(config, self.model.grid.count)
         self.steps_per_epoch = math.ceil(len(data) / config.batch)
 
-    def step(self, items: NDArray[np.int64], random: np.random.Generator, rate: float) -> Tensor:
+    def step(self, items: NDArray[np.int64], random: np.random.Generator, rate: float, blur: float = 0.0) -> Tensor:
         """Trains on this process's share of a batch, and returns the sum of that share's losses."""
-        config, hardware, patches = self.config, self.hardware, self.model.grid.count
-        masks = random_masks(random, len(items), patches, config.p_mask)
+        config, hardware, grid = self.config, self.hardware, self.model.grid
+        if self.masks is None:
+            masks = random_masks(random, len(items), grid.count, config.p_mask)
+        else:
+            masks = random.choice(self.masks, len(items))
         flips = random.random((len(items), 2)) < 0.5
         share = np.arange(hardware.rank, len(items), hardware.processes)
         counted = len(share)
@@ -49,10 +53,10 @@ class Trainer:
         pixels = self.data.fetch(items[share], hardware.device)
         if config.flips:
             pixels = flipped(pixels, torch.from_numpy(flips[share]).to(hardware.device))
-        inputs = self.model.patchify(pixels)
+        patches = self.model.patchify(pixels, blur)
         with hardware.autocast():
-            result = self.network(*inputs, torch.from_numpy(masks[share]).to(hardware.device))
-        error, values = error_sums(result, len(share), patches, ink_only=config.ink_loss).T
+            result = self.network(patches, torch.from_numpy(masks[share]).to(hardware.device))
+        error, values = error_sums(result, len(share), grid, ink_only=config.ink_loss).T
         loss = (error / values.clamp(min=1))[:counted].sum()
         (loss * hardware.processes / len(items)).backward()
         for optimizer in self.optimizers:
@@ -63,11 +67,16 @@ class Trainer:
         return loss.detach()  # type: ignore[no-any-return]
 
     def steps(self, epoch: int) -> Iterator[Tensor]:
-        """Trains through an epoch (the first is 1), yielding after each step."""
-        random = np.random.default_rng([self.config.seed, epoch])
-        for number, items in enumerate(np.array_split(self.data.epoch(random), self.steps_per_epoch)):
-            progress = (epoch - 1 + (number + 0.5) / self.steps_per_epoch) / self.config.epochs
-            yield self.step(items, random, self.config.learning_rate * schedule(progress))
+        """Trains through an epoch (the first is 1), yielding after each step. The edit epochs come last."""
+        config, random = self.config, np.random.default_rng([self.config.seed, epoch])
+        if epoch <= config.epochs:
+            done, length, edit_share, blur = epoch - 1, config.epochs, 0.0, 0.0
+        else:
+            done, length = epoch - 1 - config.epochs, config.edit_epochs
+            edit_share, blur = config.edit_share, config.edit_blur
+        for number, items in enumerate(np.array_split(self.data.epoch(random, edit_share), self.steps_per_epoch)):
+            progress = (done + (number + 0.5) / self.steps_per_epoch) / length
+            yield self.step(items, random, config.learning_rate * schedule(progress), blur)
 
     def mean_loss(self, sums: list[Tensor]) -> float:
         """Of an epoch, over all processes."""

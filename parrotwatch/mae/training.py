@@ -36,21 +36,22 @@ def train(job: Job) -> None:
     step_seconds = trainer.rehearse()
     losses = checkpoints.restore(trainer)
     if trainer.hardware.rank:
-        for epoch in range(len(losses) + 1, job.config.epochs + 1):
+        for epoch in range(len(losses) + 1, job.config.total_epochs + 1):
             _require_finite(trainer.mean_loss(list(trainer.steps(epoch))), job)
         return
     checkpoints.drop_others()
     parameters = sum(parameter.numel() for parameter in trainer.model.parameters())
-    estimate = step_seconds * trainer.steps_per_epoch * (job.config.epochs - len(losses))
+    estimate = step_seconds * trainer.steps_per_epoch * (job.config.total_epochs - len(losses))
     say(
         f"MAE {job.name}: {parameters:,} parameters, {len(data):,} pictures and {len(data.edits):,} edits, "
-        f"epochs {len(losses) + 1:,} to {job.config.epochs:,}{' (resumed)' if losses else ''}, "
+        f"epochs {len(losses) + 1:,} to {job.config.total_epochs:,}{' (resumed)' if losses else ''}, "
         f"on {trainer.hardware}: about {duration(estimate)}."
     )
     _lead(job, trainer, checkpoints, losses)
     card = ModelCard(job.config, trainer.model.grid, parameters, job.config.settings(job.name))
-    for epochs in card.settings.values():
+    for epochs in job.config.kept_epochs:
         shutil.copyfile(weights_path(checkpoints.folder, epochs), weights_path(job.output, epochs))
+    losses = losses[: job.config.epochs]  # the edit model's are of another task
     write_table(job.output / "loss.parquet", pa.table({"epoch": range(1, len(losses) + 1), "loss": losses}))
     card.save(job.output)
     shutil.rmtree(checkpoints.folder)
@@ -59,17 +60,17 @@ def train(job: Job) -> None:
 def _lead(job: Job, trainer: Trainer, checkpoints: Checkpoints, losses: list[float]) -> None:
     """Trains the remaining epochs as the first process does, which alone reports and writes."""
     config, steps = job.config, trainer.steps_per_epoch
-    meter = Meter(f"MAE {job.name}", config.epochs * steps, len(losses) * steps)
+    meter = Meter(f"MAE {job.name}", config.total_epochs * steps, len(losses) * steps)
     due = time.monotonic() + CHECKPOINT_SECONDS
-    for epoch in range(len(losses) + 1, config.epochs + 1):
+    for epoch in range(len(losses) + 1, config.total_epochs + 1):
         sums = []
         for step_sum in trainer.steps(epoch):
             sums.append(step_sum)
             meter.update((epoch - 1) * steps + len(sums), f"loss {losses[-1]:.3g}" if losses else "")
         losses.append(_require_finite(trainer.mean_loss(sums), job))
-        if epoch in (*config.score_epochs, config.epochs):
+        if epoch in config.kept_epochs:
             save_weights(weights_path(checkpoints.folder, epoch), trainer.model)
-        if (start := time.monotonic()) >= due and epoch < config.epochs:
+        if (start := time.monotonic()) >= due and epoch < config.total_epochs:
             checkpoints.save(trainer, losses)
             # A large model's checkpoints come less often, so that they take at most 2% of the time.
             due = start + CHECKPOINT_SECONDS * max(1.0, 2 * (time.monotonic() - start))

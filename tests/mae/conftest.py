@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 from parrotwatch.tasks.stage import Stage
 
@@ -10,12 +13,13 @@ from parrotwatch.storage.layout import Layout
 
 @pytest.fixture(scope="session")
 def tiny():
-    return MaeConfig(patch=8, width=32, depth=1, decoder_width=32, decoder_depth=1, epochs=4, batch=8)
+    return MaeConfig(patch=8, width=32, decoder_width=32, epochs=4, edit_length=0.5, batch=8)
 
 
 @pytest.fixture(scope="session")
 def study():
-    return doodle_study(32, train=17, calibration=20, novel=4)
+    plain = doodle_study(32, train=17, calibration=20, novel=4)
+    return replace(plain, edits=np.roll(plain.pixels[:17], 1, axis=2), edit_sources=np.arange(17))
 
 
 @pytest.fixture

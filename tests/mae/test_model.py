@@ -32,25 +32,25 @@ def test_a_patch_that_does_not_divide_the_picture_is_refused_with_the_choices(pa
 
 def test_a_hidden_patch_does_not_reach_the_prediction(tiny, study):
     model = MaskedAutoencoder(tiny, GRID)
-    patches, inked = model.patchify(torch.from_numpy(study.pixels[:1]))
-    predicted = model(patches, inked, HIDDEN).predicted
-    assert torch.equal(model(patches + HIDDEN[..., None], inked, HIDDEN).predicted, predicted)
-    assert not torch.equal(model(patches + ~HIDDEN[..., None], inked, HIDDEN).predicted, predicted)
+    patches = model.patchify(torch.from_numpy(study.pixels[:1]))
+    predicted = model(patches, HIDDEN).predicted
+    assert torch.equal(model(patches._replace(seen=patches.seen + HIDDEN[..., None]), HIDDEN).predicted, predicted)
+    assert not torch.equal(model(patches._replace(seen=patches.seen + ~HIDDEN[..., None]), HIDDEN).predicted, predicted)
 
 
 @pytest.mark.parametrize(("loss_on", "expected"), [("masked", [0]), ("visible", [1]), ("all", [0, 1])])
 def test_the_loss_covers_the_chosen_patches_with_ink(tiny, loss_on, expected):
     pixels = torch.full((1, 1, 32, 32), 255, dtype=torch.uint8)
     pixels[..., 3, 2:12] = 0
-    model = MaskedAutoencoder(replace(tiny, loss_on=loss_on, blank_patches=True, blur=0), GRID)
-    assert model(*model.patchify(pixels), HIDDEN).index.tolist() == expected
+    model = MaskedAutoencoder(replace(tiny, loss_on=loss_on, blank_patches=True), GRID)
+    assert model(model.patchify(pixels), HIDDEN).index.tolist() == expected
 
 
 def test_the_ink_loss_leaves_white_pixels_out():
     target = torch.tensor([[1.0, 0.0], [0.5, 1.0]])
-    result = Reconstruction(torch.tensor([4, 7]), torch.full((2, 2), 0.5), target, target > 0)
-    assert error_sums(result, 2, 4, ink_only=True).tolist() == [[0, 0], [0.5, 3]]
-    assert error_sums(result, 2, 4, ink_only=False).tolist() == [[0, 0], [0.75, 4]]
+    result = Reconstruction(torch.tensor([16, 31]), torch.full((2, 2), 0.5), target)
+    assert error_sums(result, 2, GRID, ink_only=True).tolist() == [[0, 0], [0.5, 3]]
+    assert error_sums(result, 2, GRID, ink_only=False).tolist() == [[0, 0], [0.75, 4]]
 
 
 def test_losses_equal_those_of_transformers_with_the_same_weights(tiny, study):
@@ -58,11 +58,11 @@ def test_losses_equal_those_of_transformers_with_the_same_weights(tiny, study):
     from benchmarks import mae_peer
 
     torch.manual_seed(0)
-    model = MaskedAutoencoder(replace(tiny, blur=0, depth=2, decoder_depth=2), GRID)
+    model = MaskedAutoencoder(replace(tiny, depth=2, decoder_depth=2), GRID)
     model.head.weight.data *= 10
-    masks = torch.from_numpy(fixed_masks(2, 16, tiny.p_mask, 0))
-    theirs = mae_peer.pooled_losses(mae_peer.with_weights_of(model), study.pixels, masks, hide_blank=True)
-    np.testing.assert_allclose(pooled_losses(model, study.pixels, masks), theirs, rtol=1e-4)
+    pixels, masks = torch.from_numpy(study.pixels), torch.from_numpy(fixed_masks(2, 16, tiny.p_mask, 0))
+    theirs = mae_peer.pooled_losses(mae_peer.with_weights_of(model), pixels, masks, hide_blank=True)
+    np.testing.assert_allclose(pooled_losses(model, pixels, masks).detach(), theirs, rtol=1e-4)
 
 
 @pytest.mark.parametrize("shape", [(2, 8, 24), (2, 24, 8)])

@@ -18,10 +18,10 @@ def test_twins_train_once_and_blank_pages_never(tiny, study):
 def test_an_edit_stands_in_for_its_own_source_at_the_chosen_share(tiny, study):
     sources = np.array([5, 2, 5, 30])  # the last is a calibration row, whose edits are never trained on
     edits = np.broadcast_to(sources.astype(np.uint8)[:, None, None, None], (4, 1, 32, 32))
-    data = TrainingSet(replace(study, edits=edits, edit_sources=sources), replace(tiny, edit_share=0.75))
+    data = TrainingSet(replace(study, edits=edits, edit_sources=sources), tiny)
     random, used = np.random.default_rng(0), []
     for _ in range(200):
-        items = data.epoch(random)
+        items = data.epoch(random, 0.75)
         stand_ins = data.fetch(items[items >= 17], CPU)[:, 0, 0, 0].tolist()
         assert sorted([*items[items < 17], *stand_ins]) == list(range(17))
         used += stand_ins

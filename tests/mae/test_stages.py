@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from parrotwatch.tasks import score_mae, train_mae
 from PIL import Image
 
 from benchmarks.mae_doodles import doodle_study
 from parrotwatch.calibration import Calibration
 from parrotwatch.errors import ParrotwatchError
-from parrotwatch.mae.scoring import TOLERANCE, Scorer
+from parrotwatch.mae.scoring import TOLERANCE, Scorer, turns
 from parrotwatch.storage.files import read_json, read_table
 
 
@@ -47,7 +48,13 @@ def test_an_overfitted_model_flags_its_training_pictures(tiny, study, publish):
 
 
 @pytest.mark.parametrize(
-    "changes", [{}, {"blank_patches": True, "ink_loss": True, "blur": 0.0}, {"loss_on": "visible"}, {"p_mask": 0.95}]
+    "changes",
+    [
+        {},
+        {"blank_patches": True, "ink_loss": True, "reference": False, "edit_length": 0, "fixed_masks": False},
+        {"loss_on": "visible"},
+        {"p_mask": 0.95},
+    ],
 )
 def test_the_published_scorer_repeats_the_stage_alone_and_in_any_batch(tiny, study, publish, changes):
     pixels = study.pixels.copy()
@@ -63,10 +70,32 @@ def test_the_published_scorer_repeats_the_stage_alone_and_in_any_batch(tiny, stu
     assert (staged["score"][-1].as_py(), staged["loss"][-1].as_py()) == (-np.inf, np.inf)
 
 
+def test_the_edit_model_raises_the_scores_of_unseen_edits_above_those_of_novel_pictures(tiny, study, publish):
+    config = replace(tiny, epochs=40, edit_length=4, batch=32, learning_rate=0.02)
+    scorer = Scorer(publish(study, config))
+    unseen = np.roll(study.pixels[:17], 1, axis=3)  # the training edits move down, and these to the right
+
+    def flagged():
+        innocent = Calibration(scorer.score(study.pixels[study.rows("calibration")])[0])
+        return np.mean(scorer.score(unseen)[0] > innocent.threshold(0.05))
+
+    with_edit_model = flagged()
+    scorer.edit_model = None
+    assert with_edit_model > flagged() + 0.15
+
+
+@pytest.mark.parametrize(("flips", "count"), [(False, 7), (True, 4)])
+def test_the_reference_holds_only_turns_that_training_never_showed(flips, count):
+    picture = torch.arange(4).view(1, 1, 2, 2)
+    shown = [picture, picture.flip(2), picture.flip(3), picture.flip(2, 3)] if flips else [picture]
+    assert len(turns(picture, flips)) == count
+    assert len(torch.cat([*shown, *turns(picture, flips)]).unique(dim=0)) == 8
+
+
 def test_colour_pictures_are_scored_on_every_pixel_but_a_blank_one_is_never_flagged(tiny, study, publish):
     pixels = np.random.default_rng(0).integers(0, 256, (41, 3, 16, 16), np.uint8)
     pixels[-1] = 255
-    scorer = Scorer(publish(replace(study, pixels=pixels, edits=pixels[:0], ink=False), tiny))
+    scorer = Scorer(publish(replace(study, pixels=pixels, edits=pixels[:17], ink=False), tiny))
     score, _ = scorer.score(pixels)
     assert scorer.channels == 3 and np.isfinite(score[:-1]).all() and score[-1] == -np.inf
     with pytest.raises(ParrotwatchError, match=r"\(3, 16, 16\)"):

@@ -18,33 +18,33 @@ def contents(folder):
 
 @pytest.fixture
 def interrupt(monkeypatch):
-    """Trains a job, with a checkpoint per epoch, until Ctrl-C arrives in the third epoch."""
+    """Trains a job, with a checkpoint per epoch, until Ctrl-C arrives in the given epoch."""
 
-    def run(job):
+    def run(job, at=3):
         steps = Trainer.steps
 
-        def until_third(trainer, epoch):
+        def until(trainer, epoch):
             for total in steps(trainer, epoch):
-                if epoch == 3:
+                if epoch == at:
                     raise KeyboardInterrupt
                 yield total
 
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             patch.setattr(training, "CHECKPOINT_SECONDS", 0)
-            patch.setattr(Trainer, "steps", until_third)
+            patch.setattr(Trainer, "steps", until)
             training.train(job)
 
     return run
 
 
-@pytest.mark.parametrize("optimizer", ["muon", "adamw"])
-def test_a_resumed_run_gives_the_bytes_of_an_undisturbed_one(tiny, study, make_job, interrupt, capsys, optimizer):
+@pytest.mark.parametrize(("optimizer", "at"), [("muon", 3), ("muon", 6), ("adamw", 3)])
+def test_a_resumed_run_gives_the_bytes_of_an_undisturbed_one(tiny, study, make_job, interrupt, capsys, optimizer, at):
     config = replace(tiny, optimizer=optimizer, score_epochs=(1,), flips=True, weight_decay=0.05)
     undisturbed, resumed = make_job(study, config, "a"), make_job(study, config, "b")
     training.train(undisturbed)
-    interrupt(resumed)
+    interrupt(resumed, at)
     training.train(resumed)
-    assert "epochs 3 to 4 (resumed)" in capsys.readouterr().err
+    assert f"epochs {at} to 6 (resumed)" in capsys.readouterr().err
     assert contents(resumed.output) == contents(undisturbed.output)
     assert not list(resumed.cache.rglob("*.pt"))
 
@@ -60,7 +60,7 @@ def test_training_starts_again_after_a_change(tiny, study, make_job, interrupt, 
     config = replace(tiny, p_mask=0.6) if change == "config" else tiny
     capsys.readouterr()
     training.train(make_job(data, config, stamp="new" if change == "code" else job.stamp))
-    assert "epochs 1 to 4" in capsys.readouterr().err
+    assert "epochs 1 to 6" in capsys.readouterr().err
     assert not checkpoint.exists()
 
 
