@@ -33,7 +33,7 @@ class Render(Section):
 class Select(Section):
     complex: int | None = knob(600, "About this many complex training sketches; null for all.", ge=1)
     simple: int | None = knob(100, "About this many of the others; null for all.", ge=0)
-    edits: int = knob(8, "Solver edits of each training sketch that the MAE may train on.", ge=0)
+    edits: int = knob(32, "Solver edits of each training sketch that the MAE may train on.", ge=0)
     seed: int = knob(0, "Seeds the subset and the edits.", ge=0)
 
 
