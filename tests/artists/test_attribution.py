@@ -123,3 +123,9 @@ def test_false_alarms_and_probabilities_are_as_stated():
     truth = np.arange(2000) % 8
     probabilities = judge.weigh(draw(truth))[0]
     assert probabilities.max(1).mean() == pytest.approx((probabilities.argmax(1) == truth).mean(), abs=0.05)
+
+
+def test_it_works_from_generated_images_alone_though_without_evidence(root):
+    remove(root, "*/original")
+    row = ask(fit(root), root, "after-sven-swirl")
+    assert (row["artist"], row["matches"]) == ("sven-swirl", [])
