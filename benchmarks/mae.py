@@ -28,8 +28,8 @@ from parrotwatch.settings.sketches import Render, Select
 PEER = "transformers ViTMAEForPreTraining"
 CPU = Hardware(torch.device("cpu"))
 # The peer's best AdamW rate and batch on the real pictures; docs/mae.md lists those tried.
-PEER_RATE, PEER_BATCH = 0.002, 64
-LADDER = [round(25 * 2 ** (step / 2)) for step in range(10)]  # epochs
+PEER_RATE, PEER_BATCH = 0.001, 32
+FEWEST_EPOCHS, MOST_EPOCHS = 25, 400
 
 
 @torch.inference_mode()
@@ -60,23 +60,24 @@ def train_peer(config, data, rate=PEER_RATE, batch=PEER_BATCH):
     return partial(mae_peer.pooled_losses, peer.model.eval(), masks=torch.from_numpy(masks))
 
 
-def time_to_flag(train, study, ladder):
-    """The seconds, epochs and outcome of the shortest whole run that flags 95%, or else of the longest one."""
-    for epochs in ladder:
+def time_to_flag(train, study):
+    """The seconds, epochs and outcome of the first of ever longer runs that flags 95%, or else of the longest one."""
+    epochs = FEWEST_EPOCHS
+    while True:
         config = MaeConfig(epochs=epochs, edit_length=0)
         start = time.perf_counter()
         losses = train(config, TrainingSet(study, config))
         seconds, share = time.perf_counter() - start, share_flagged(study, losses)
-        if share >= 0.95:
-            break
-    return seconds, epochs, share
+        if share >= 0.95 or epochs == MOST_EPOCHS:
+            return seconds, epochs, share
+        epochs = min(round(epochs * (2 if share < 0.8 else 1.4)), MOST_EPOCHS)
 
 
 def training_row(name, study):
     rows = np.concatenate([study.rows("train"), study.rows("calibration")])
     study = replace(study, samples=study.samples.take(rows), pixels=study.pixels[rows])
-    ours, epochs, share = time_to_flag(train_ours, study, LADDER)
-    theirs, peer_epochs, peer_share = time_to_flag(train_peer, study, LADDER)
+    ours, epochs, share = time_to_flag(train_ours, study)
+    theirs, peer_epochs, peer_share = time_to_flag(train_peer, study)
     agreement = f"we flag {share:.0%} after {epochs} epochs, the peer {peer_share:.0%} after {peer_epochs}"
     agreement += "" if peer_share >= 0.95 else ", where it was stopped: the ratio is a lower bound"
     inputs = f"{len(study.rows('train'))} {name}, `quick` model"

@@ -3,12 +3,13 @@
 import torch
 from transformers import ViTMAEConfig, ViTMAEForPreTraining
 
+from parrotwatch.mae.model import position_table
 from parrotwatch.mae.patches import darkness
 
 
 def build(config, grid):
     torch.manual_seed(config.seed)
-    return ViTMAEForPreTraining(
+    peer = ViTMAEForPreTraining(
         ViTMAEConfig(
             image_size=grid.size,
             num_channels=grid.channels,
@@ -26,6 +27,11 @@ def build(config, grid):
             attn_implementation="sdpa",
         )
     )
+    # A new model in transformers 5 has all-zero position tables, and could not tell patches apart.
+    with torch.no_grad():
+        peer.vit.embeddings.position_embeddings[0, 1:] = position_table(grid.side, config.width)
+        peer.decoder.decoder_pos_embed[0, 1:] = position_table(grid.side, config.decoder_width)
+    return peer
 
 
 class PeerTrainer:
@@ -84,8 +90,6 @@ def with_weights_of(model):
     projection = embeddings.patch_embeddings.projection
     projection.weight.copy_(model.embed.weight.view(-1, grid.patch, grid.patch, grid.channels).permute(0, 3, 1, 2))
     projection.bias.copy_(model.embed.bias)
-    embeddings.position_embeddings[0, 1:] = model.encoder.positions
-    decoder.decoder_pos_embed[0, 1:] = model.decoder.positions
     decoder.mask_token[0, 0] = model.mask_token
     pairs = [(peer.vit.layernorm, model.encoder.norm), (decoder.decoder_embed, model.bridge)]
     pairs += [(decoder.decoder_norm, model.decoder.norm), (decoder.decoder_pred, model.head)]

@@ -1,1 +1,1 @@
-"""The Masked Autoencoder. These modules run on a machine with only torch, timm, NumPy, PyArrow and Pillow."""
+"""The Masked Autoencoder. These modules need only torch, timm, NumPy, PyArrow, Pillow and safetensors."""

@@ -1,5 +1,6 @@
 """The Masked Autoencoder of He et al. (2021), without its class token, which reconstruction does not use."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
@@ -17,7 +18,8 @@ class Patches(NamedTuple):
     occupied: Tensor  # (n, patches): false for a blank patch of line art
 
 
-class Reconstruction(NamedTuple):
+@dataclass(frozen=True)
+class Reconstruction:
     """One row per patch that the loss covers."""
 
     index: Tensor  # (rows,) into the flattened (n, patches) grid
@@ -25,15 +27,19 @@ class Reconstruction(NamedTuple):
     target: Tensor  # (rows, values)
 
 
+def position_table(side: int, width: int) -> Tensor:
+    """Sines and cosines, (patches, width). They are centred, being nearly constant on a small grid."""
+    table = build_sincos2d_pos_embed([side, side], width)
+    table = table - table.mean(0)
+    return 0.4 * table / table.std()
+
+
 class Transformer(nn.Module):
     positions: Tensor
 
     def __init__(self, side: int, width: int, depth: int, heads: int, mlp_ratio: float) -> None:
         super().__init__()
-        positions = build_sincos2d_pos_embed([side, side], width)
-        # On a small grid these tables are nearly constant, so keep only what tells the places apart.
-        positions = positions - positions.mean(0)
-        self.register_buffer("positions", 0.4 * positions / positions.std(), persistent=False)
+        self.register_buffer("positions", position_table(side, width), persistent=False)
         self.blocks = nn.ModuleList(PackedBlock(width, heads, mlp_ratio, qkv_bias=True) for _ in range(depth))
         self.norm = nn.LayerNorm(width)
 

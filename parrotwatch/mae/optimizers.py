@@ -52,10 +52,11 @@ class Muon(torch.optim.Optimizer):
 
 def optimizers(model: nn.Module, config: MaeConfig, precision: torch.dtype) -> list[torch.optim.Optimizer]:
     rate, decay = config.learning_rate, config.weight_decay
-    vectors = {"params": [each for each in model.parameters() if each.ndim < 2], "weight_decay": 0.0}
+    vectors: dict[str, object] = {"params": [each for each in model.parameters() if each.ndim < 2], "weight_decay": 0.0}
     matrices = [each for each in model.parameters() if each.ndim == 2]
     if config.optimizer == "adamw":
-        return [torch.optim.AdamW([vectors, {"params": matrices}], rate, _BETAS, weight_decay=decay, fused=True)]
+        groups: list[dict[str, object]] = [vectors, {"params": matrices}]
+        return [torch.optim.AdamW(groups, rate, _BETAS, weight_decay=decay, fused=True)]
     # Muon usually leaves the first and last layers to AdamW, but they are the worst conditioned ones here.
     return [torch.optim.AdamW([vectors], rate, _BETAS, fused=True), Muon(matrices, rate, decay, precision)]
 

@@ -17,7 +17,7 @@ class MaeConfig(Section):
     decoder_depth: int = knob(1, "Decoder blocks.", ge=1)
     decoder_heads: int = knob(4, "Decoder attention heads.", ge=1)
     mlp_ratio: float = knob(2.0, "Width of each block's MLP, in block widths.", ge=1)
-    p_mask: float = knob(0.5, "The share of patches hidden from the encoder.", gt=0, lt=1)
+    p_mask: float = knob(0.5, "The share of patches hidden from the encoder, rounded up to whole patches.", gt=0, lt=1)
     fixed_masks: bool = knob(True, "Train and score with the same few masks; the paper trains with random ones.")
     loss_on: Literal["masked", "visible", "all"] = knob("masked", "The patches in the loss: masked, visible or all.")
     ink_loss: bool = knob(False, "Train and score line art on its non-white pixels only, as the paper does.")
@@ -76,7 +76,7 @@ class ScoreConfig(Section):
 
 
 SKETCH_RUNS = {"main": MaeConfig()}
-IMAGE_RUNS = {"main": MaeConfig(epochs=200, edit_length=0.0)}
+IMAGE_RUNS = {"main": MaeConfig(epochs=250)}
 
 _FULL = MaeConfig(
     patch=8,
@@ -118,7 +118,7 @@ _REGULARISED = replace(_PAPER, epochs=10_000, weight_decay=0.05, flips=True)
 
 # Preset name to the sections of params.yaml that it replaces; `quick` is the defaults.
 PRESETS: dict[str, dict[str, object]] = {
-    "full": {"mae": {"main": _FULL}, "image_mae": {"main": replace(_FULL, patch=16, edit_length=0.0)}},
+    "full": {"mae": {"main": _FULL}, "image_mae": {"main": replace(_FULL, patch=16)}},
     "paper": {
         "mae": {
             "main": replace(_PAPER, score_epochs=(1000,)),

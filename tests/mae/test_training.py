@@ -3,11 +3,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from safetensors.numpy import load_file
 
 from parrotwatch.errors import ParrotwatchError
 from parrotwatch.mae import training
+from parrotwatch.mae.hardware import Hardware
 from parrotwatch.mae.job import Job, launch
+from parrotwatch.mae.pictures import TrainingSet
 from parrotwatch.mae.trainer import Trainer
 from parrotwatch.storage.files import read_table
 
@@ -62,6 +65,14 @@ def test_training_starts_again_after_a_change(tiny, study, make_job, interrupt, 
     training.train(make_job(data, config, stamp="new" if change == "code" else job.stamp))
     assert "epochs 1 to 6" in capsys.readouterr().err
     assert not checkpoint.exists()
+
+
+def test_mixed_precision_follows_float32(tiny, study):
+    def losses(precision):
+        trainer = Trainer(tiny, TrainingSet(study, tiny), Hardware(torch.device("cpu"), precision))
+        return [trainer.mean_loss(list(trainer.steps(epoch))) for epoch in (1, 2)]
+
+    np.testing.assert_allclose(losses(torch.bfloat16), losses(torch.float32), rtol=0.02)
 
 
 def test_a_diverging_run_names_the_remedy(tiny, study, make_job):
