@@ -117,7 +117,7 @@ def show(title, tally, halves):
         twins, ours, hashed = zip(*rows, strict=True)
         unseen = np.array(ours)[~in_tuning_half(pa.table({"twin": twins}))]
         baseline = "" if hashed[0] is None else f"{100 * np.mean(hashed):.1f}"
-        print(f"| {name} | {baseline} | {share(ours)} |" + (f" {share(unseen)} |" if halves else ""))
+        print(f"| {name} | {baseline} | {share(ours)} |" + (f" {share(unseen)} |" if halves else ""), flush=True)
 
 
 if __name__ == "__main__":

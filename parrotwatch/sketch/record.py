@@ -24,7 +24,7 @@ WHOLE, START, END, CENTRE = range(4)
 CURVE_WIDTH, CONSTRAINT_WIDTH = 9, 5
 
 COMPLEX_CURVES = 6
-MAX_ROWS = 500_000
+MAX_ROWS, LARGEST = 500_000, 1e30
 # Readers cut a free-form curve the same way, so that one drawing gives one polyline in every format.
 STEPS_PER_SPAN, STEPS_PER_TURN = 16, 96
 
@@ -78,8 +78,8 @@ def make_sketch(
 ) -> Sketch:
     require_room(rows)
     curves = np.array(rows, np.float64).reshape(-1, CURVE_WIDTH)
-    if not np.abs(curves).max(initial=0) < 1e30:
-        raise InputError("a coordinate is infinite, not a number or beyond 1e30")
+    if not np.abs(curves).max(initial=0) < LARGEST:
+        raise InputError(f"a coordinate is infinite, not a number or beyond {LARGEST:g}")
     return Sketch(id, group, curves, np.array(constraints, np.int32).reshape(-1, CONSTRAINT_WIDTH), tuple(unsupported))
 
 
@@ -101,9 +101,7 @@ def line(start: Point, end: Point, construction: bool = False) -> Row:
 
 
 def circle(centre: Point, radius: float, construction: bool = False) -> Row:
-    if radius < 0:
-        raise InputError(f"a radius is negative: {radius}")
-    return (CIRCLE, construction, 0, 0, 0, 0, centre[0], centre[1], radius)
+    return (CIRCLE, construction, 0, 0, 0, 0, centre[0], centre[1], abs(radius))
 
 
 def arc(centre: Point, radius: float, start: float, sweep: float, construction: bool = False) -> Row:

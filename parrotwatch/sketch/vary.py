@@ -27,12 +27,12 @@ from parrotwatch.sketch.record import (
     Y1,
     Constraint,
 )
-from parrotwatch.sketch.solver import Problem, independent, reduce, solve
+from parrotwatch.sketch.solver import BUDGET, Problem, independent, reduce, solve
 
 MAX_ROWS, MAX_CONSTRAINTS = 2000, 2000
 SOLVED, TOO_LARGE, RIGID, DIVERGED, DEGENERATE = range(5)
 CAUSES = {
-    TOO_LARGE: f"too large to vary: over {MAX_ROWS:,} curves or {MAX_CONSTRAINTS:,} constraints",
+    TOO_LARGE: f"too large: over {MAX_ROWS:,} curves or {MAX_CONSTRAINTS:,} constraints, or past the solver's budget",
     RIGID: "no dimension is free to change",
     DIVERGED: "the solver did not converge",
     DEGENERATE: "degenerate: a curve collapsed or turned inside out",
@@ -168,14 +168,16 @@ def _vary(
     for i in range(len(chosen)):
         values[i] = s.targets[p.equations[fixed + i]]
     for number in range(len(steps)):
-        status[number] = RIGID
+        status[number], p.spent[0] = RIGID, 0.0
         for attempt in range(min(_ATTEMPTS, 2 * len(chosen) ** 3)):
             for cell in range(len(start)):
                 s.x[cell] = start[cell]
             _attempt(p, fixed, values, steps[number], mix(seed, number), attempt)
             solved = solve(p, fixed + len(chosen))
             status[number] = DIVERGED if not solved else DEGENERATE if _degenerate(unit, solution) else SOLVED
-            if status[number] == SOLVED:
+            if status[number] != SOLVED and p.spent[0] > BUDGET:
+                status[number] = TOO_LARGE
+            if status[number] == SOLVED or status[number] == TOO_LARGE:
                 break
         if status[number] != SOLVED:
             continue

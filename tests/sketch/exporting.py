@@ -50,7 +50,7 @@ def as_svg(curves):
     return svg_bytes("".join(shapes))
 
 
-def pickled_lines(lines):
+def pickled_lines(lines, protocol=4):
     """A construction sequence of lines, the first of them horizontal, under SketchGraphs' own names."""
     names = ("", ".data", ".data.sequence", ".data._entity", ".data._constraint")
     modules = {name: types.ModuleType(name) for name in (f"sketchgraphs{each}" for each in names)}
@@ -70,7 +70,7 @@ def pickled_lines(lines):
         sequence.append(node(entity.Line, values))
     sequence += [edge(constraint.Horizontal, (1,), {}), edge(constraint.Coincident, (1, 0), {})]
     with patch.dict(sys.modules, modules):
-        return pickle.dumps(sequence, 4)
+        return pickle.dumps(sequence, protocol)
 
 
 def npy_bytes(pickles):

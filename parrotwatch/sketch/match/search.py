@@ -32,7 +32,7 @@ _FLAT_UP_TO = 8192
 _PER_LIST, _PROBES = 256, 12
 
 # A shape of few free numbers is commonplace once this many unrelated corpus items look like it.
-_CROWDED_NUMBERS, _CROWD, _LOOK_ALIKE = 4, 8, 0.015
+_CROWDED_NUMBERS, _CROWD, _LOOK_ALIKE = 4, 8, 0.008
 _ARRAYS = ("rows", "starts", "numbers", "groups", "owners", "signatures", "by_signature")
 
 

@@ -13,9 +13,9 @@ _PARTS = ("", "start", "end", "center")
 _NUMBERS = (float, int)
 
 
-def _number(value: Any) -> float:
-    if type(value) not in _NUMBERS:
-        raise InputError(f"{value!r} is not a number")
+def _radius(value: Any) -> float:
+    if type(value) not in _NUMBERS or value < 0:
+        raise InputError(f"the radius {value!r} is negative or not a number")
     return float(value)
 
 
@@ -34,7 +34,7 @@ def _curve(curve: dict[str, Any]) -> list[Row]:
     if kind == "arc":
         return [record.through(*_xy(curve["start"]), *_xy(curve["mid"]), *_xy(curve["end"]), construction)]
     if kind == "circle":
-        return [record.circle(_xy(curve["center"]), _number(curve["radius"]), construction)]
+        return [record.circle(_xy(curve["center"]), _radius(curve["radius"]), construction)]
     if kind == "point":
         return [record.point(_xy(curve["at"]), construction)]
     if kind == "polyline" and len(curve["points"]) > 1:

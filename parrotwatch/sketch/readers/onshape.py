@@ -6,16 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from parrotwatch.sketch.readers.entities import arc_row, constraint_row, line_row
+from parrotwatch.sketch.readers.entities import arc_angles, line_ends
 from parrotwatch.sketch.record import (
     CENTRE,
     END,
     START,
     STEPS_PER_SPAN,
+    Constraint,
     Row,
     Sketch,
+    arc,
     circle,
     conic,
+    constraint,
+    line,
     make_sketch,
     point,
     polyline,
@@ -24,6 +28,7 @@ from parrotwatch.sketch.record import (
 _DOCUMENT = re.compile(r"(?<![0-9a-f])[0-9a-f]{24}(?![0-9a-f])")
 # An offset lists its curves in any order; the record pairs each with its copy.
 _OFFSET_ORDER = {"localMaster": 0, "localOffset": 1, "localSecond": 2, "localSecondOffset": 3}
+_DIRECTED: dict[object, int] = {"HORIZONTAL": Constraint.DISTANCE_X, "VERTICAL": Constraint.DISTANCE_Y}
 
 
 def document_of(stem: str) -> str:
@@ -62,11 +67,13 @@ def read_feature(id: str, group: str, feature: dict[str, Any]) -> Sketch:
         if message["constraintType"] == "OFFSET":
             names.sort(key=lambda name: _OFFSET_ORDER.get(name, 0))
         found = [references.get(values[name], -1) if name.startswith("local") else -1 for name in names]
-        row = constraint_row(message["constraintType"], found, values.get("direction"))
-        if isinstance(row, str):
-            unsupported.append(row)
+        kind = message["constraintType"]
+        if kind not in Constraint.__members__ or not 0 < len(found) <= 4:
+            unsupported.append(kind.lower())
+        elif -1 in found:
+            unsupported.append(f"{kind.lower()} (external)")
         else:
-            constraints.append(row)
+            constraints.append(constraint(_DIRECTED.get(values.get("direction"), Constraint[kind]), *found))
     return make_sketch(id, group, rows, constraints, unsupported)
 
 
@@ -78,12 +85,13 @@ def _entity(type_name: str, message: dict[str, Any]) -> tuple[list[Row], bool]:
     kind, p = geometry.get("typeName", "").removeprefix("BTCurveGeometry"), geometry.get("message", {})
     start, end = message.get("startParam"), message.get("endParam")
     if kind == "Line" and start is not None and end is not None:
-        return [line_row(p, start, end, construction)], False
+        ends = line_ends(p, start, end)
+        return [line(ends[:2], ends[2:], construction)], False
     if kind == "Circle":
         if start is None or end is None:
             return [circle((p["xCenter"], p["yCenter"]), p["radius"], construction)], False
-        row, swapped = arc_row(p, start, end, construction)
-        return [row], swapped
+        angle, sweep = arc_angles(p, start, end)
+        return [arc((p["xCenter"], p["yCenter"]), p["radius"], angle, sweep, construction)], sweep < 0
     if kind == "Ellipse":
         minor = p["minorRadius"] * (-1 if p["clockwise"] else 1)
         u, v = (p["radius"] * p["xDir"], p["radius"] * p["yDir"]), (-minor * p["yDir"], minor * p["xDir"])

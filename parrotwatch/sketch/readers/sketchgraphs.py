@@ -1,9 +1,9 @@
 """SketchGraphs' `.npy` files: LZ4 frames of pickled construction sequences in one flat array."""
 
 import io
-import operator
 import pickle
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import lz4.frame
@@ -11,38 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parrotwatch.errors import InputError
-from parrotwatch.sketch.readers.entities import arc_row, constraint_row, line_row
-from parrotwatch.sketch.record import CENTRE, END, START, Reject, Row, Sketch, circle, make_sketch, point
+from parrotwatch.sketch.readers.sequence import read_sequences
+from parrotwatch.sketch.record import Reject, Sketch
 
 _FILE_MAGIC, _LIST_MAGIC = 87374267, -2356038617
-_MAX_FRAME_BYTES = 2**22
-
-# Stand-ins that are built in C and can do nothing: an op becomes a slice, and an enum member its number.
-# NodeOp(label, parameters) is (start, stop); EdgeOp(label, references, parameters) is (start, stop, step).
-_GLOBALS: dict[tuple[str, str], object] = {
-    ("sketchgraphs.data.sequence", "NodeOp"): slice,
-    ("sketchgraphs.data.sequence", "EdgeOp"): slice,
-    ("sketchgraphs.data._entity", "EntityType"): operator.index,
-    ("sketchgraphs.data._entity", "SubnodeType"): operator.index,
-    ("sketchgraphs.data._constraint", "ConstraintType"): operator.index,
-}
-_POINT, _LINE, _CIRCLE, _ARC, _EXTERNAL, _STOP, _SUBNODE = 0, 1, 2, 6, 7, 8, 101
-_ENTITIES = {3: "ellipse", 4: "spline", 5: "conic"}
-_PARTS = ({101: START, 102: END, 103: CENTRE}, {101: END, 102: START, 103: CENTRE})
-_CONSTRAINT_NAMES = (
-    "COINCIDENT PROJECTED MIRROR DISTANCE HORIZONTAL PARALLEL VERTICAL TANGENT LENGTH PERPENDICULAR MIDPOINT EQUAL "
-    "DIAMETER OFFSET RADIUS CONCENTRIC FIX ANGLE CIRCULAR_PATTERN PIERCE LINEAR_PATTERN CENTERLINE_DIMENSION "
-    "INTERSECTED SILHOUETTED QUADRANT NORMAL MINOR_DIAMETER MAJOR_DIAMETER RHO"
-)
-_CONSTRAINTS = dict(enumerate(_CONSTRAINT_NAMES.split()))
+_MAX_FRAME_BYTES = 2**20
+_AT_ONCE = 64
 
 
-class _Restricted(pickle.Unpickler):
+class _PlainValues(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> object:
-        try:
-            return _GLOBALS[module, name]
-        except KeyError:
-            raise InputError(f"its pickle names {module}.{name}, which no SketchGraphs file uses") from None
+        raise InputError(f"its header names {module}.{name}, which no SketchGraphs file does")
 
 
 class SequenceFile:
@@ -55,7 +34,7 @@ class SequenceFile:
         magic, version, size = _integers(data, 0, 3)
         if (magic, version) != (_FILE_MAGIC, 1):
             raise InputError("not a SketchGraphs file: wrong magic number or version")
-        header = _Restricted(io.BytesIO(data[24 : 24 + size].data)).load()
+        header = _PlainValues(io.BytesIO(data[24 : 24 + size].data)).load()
         parts = {name: data[24 + size + start :][:length] for name, (start, length, _) in header.items()}
         magic, version, self.count = _integers(parts["sequences"], 0, 3)
         if (magic, version) != (_LIST_MAGIC, 2):
@@ -74,20 +53,24 @@ class SequenceFile:
         ].tobytes()
 
     def read(self, first: int, last: int) -> Iterator[Sketch | Reject]:
-        offsets, frames = _integers(self._offsets, first, last - first + 1), self._frames.data
-        for number in range(last - first):
-            id = group = None
+        for start in range(first, last, _AT_ONCE):
+            count = min(_AT_ONCE, last - start)
+            offsets, frames = _integers(self._offsets, start, count + 1), self._frames.data
+            names: list[tuple[str | None, str | None]] = [(None, None)] * count
             if self._ids is not None:
-                document, part, sketch = self._ids[first + number].item()
-                group = document.decode("ascii", "replace")
-                id = f"{group}/{part}/{sketch}"
-            try:
-                if offsets[number + 1] - offsets[number] > _MAX_FRAME_BYTES:
-                    raise InputError(f"a frame of over {_MAX_FRAME_BYTES:,} bytes")
-                frame = lz4.frame.decompress(frames[offsets[number] : offsets[number + 1]])
-                yield _sketch(id, group, _Restricted(io.BytesIO(frame)).load())
-            except Exception as error:  # a damaged pickle can raise nearly anything
-                yield Reject(id, f"damaged sequence: {error}")
+                listed = [
+                    (name.decode("ascii", "replace"), *rest) for name, *rest in self._ids[start:][:count].tolist()
+                ]
+                names = [("/".join(map(str, each)), each[0]) for each in listed]
+            yield from read_sequences([_inflated(frames[a:b]) for a, b in pairwise(offsets)], names)
+
+
+def _inflated(frame: memoryview) -> bytes:
+    """Nothing for a frame that is damaged or past the limit, which then reads as a damaged pickle."""
+    try:
+        return bytes(lz4.frame.decompress(frame)) if len(frame) <= _MAX_FRAME_BYTES else b""
+    except (RuntimeError, MemoryError):
+        return b""
 
 
 def _integers(data: NDArray[np.uint8], first: int, count: int) -> list[int]:
@@ -101,42 +84,3 @@ def _embedded(data: NDArray[np.uint8]) -> NDArray[Any]:
     np.lib.format.read_magic(stream)
     shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
     return np.frombuffer(data, dtype, shape[0], stream.tell())
-
-
-def _sketch(id: str | None, group: str | None, sequence: list[slice]) -> Sketch:
-    rows: list[Row] = []
-    nodes: list[int] = []
-    constraints, unsupported = [], []
-    owner, parts = -1, _PARTS[0]
-    for op in sequence:
-        label, p = op.start, op.stop
-        if op.step is not None:
-            if label != _SUBNODE:
-                row = constraint_row(
-                    _CONSTRAINTS.get(label, "UNKNOWN"), [nodes[i] for i in p], op.step.get("direction")
-                )
-                if isinstance(row, str):
-                    unsupported.append(row)
-                else:
-                    constraints.append(row)
-            continue
-        if label >= _SUBNODE:
-            nodes.append(owner + parts[label] if owner >= 0 else -1)
-            continue
-        owner, swapped = 4 * len(rows), False
-        if label == _LINE:
-            rows.append(line_row(p, p["startParam"], p["endParam"], p["isConstruction"]))
-        elif label == _CIRCLE:
-            rows.append(circle((p["xCenter"], p["yCenter"]), p["radius"], p["isConstruction"]))
-        elif label == _ARC:
-            curve, swapped = arc_row(p, p["startParam"], p["endParam"], p["isConstruction"])
-            rows.append(curve)
-        elif label == _POINT:
-            rows.append(point((p["x"], p["y"]), p["isConstruction"]))
-        else:
-            owner = -1
-            if label not in (_EXTERNAL, _STOP):
-                unsupported.append(f"{_ENTITIES.get(label, 'unknown')} entity")
-        nodes.append(owner)
-        parts = _PARTS[swapped]
-    return make_sketch(id, group, rows, constraints, unsupported)

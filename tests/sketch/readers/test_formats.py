@@ -81,14 +81,23 @@ def test_damaged_files_give_rows_and_never_raise(name):
         assert len(tabulate(read(name, data[:place] + bytes([rng.randrange(256)]) + data[place + 1 :]))) >= 1
 
 
-def test_sequences_are_read_and_any_other_global_is_refused():
-    good, bad = read("a.npy", npy_bytes([pickled_lines([(1, 2, 3, 0)]), pickle.dumps(print)]))
-    assert good.curves[0, :6].tolist() == [LINE, 0, 1, 2, 4, 2]
+def test_the_unpickler_survives_any_bytes():
+    rng, whole = np.random.default_rng(0), np.frombuffer(pickled_lines([(1, 2, 3, 0), (0.5, -70000, 300, 1)]), np.uint8)
+    damaged = [np.where(rng.random(len(whole)) < 0.004, rng.permutation(whole), whole).tobytes() for _ in range(5000)]
+    found = read("a.npy", npy_bytes(damaged))
+    assert {type(each) for each in found} == {Sketch, Reject}
+    assert all(np.isfinite(each.curves).all() for each in found if isinstance(each, Sketch))
+
+
+@pytest.mark.parametrize("protocol", [2, 3, 4, 5])
+def test_sequences_are_read_and_any_other_global_is_refused(protocol):
+    good, bad = read("a.npy", npy_bytes([pickled_lines([(1, -2, 300, 0.5)], protocol), pickle.dumps(print, protocol)]))
+    assert good.curves[0, :6].tolist() == [LINE, 0, 1, -2, 301, -1.5]
     assert (good.constraints[0, :2].tolist(), good.unsupported) == (
         [Constraint.HORIZONTAL, 0],
         ("coincident (external)",),
     )
-    assert "names builtins.print" in bad.reason
+    assert "names a class or function" in bad.reason
 
 
 def test_dxf_bulges_blocks_and_negative_extrusion_land_where_a_viewer_draws_them():

@@ -1,0 +1,62 @@
+"""A warm `check` at the paper's scale, against matching each query with every corpus shape."""
+
+import os
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import corpora, scale
+from benchmarks.measure import Row, timed
+from parrotwatch import Workspace
+from parrotwatch.rows import Document
+from parrotwatch.settings.sketches import Vary
+from parrotwatch.sketch.batch import curves_in
+from parrotwatch.sketch.match.search import Shapes
+from parrotwatch.sketch.readers.jsonl import write_line
+from parrotwatch.sketch.record import make_sketch
+from parrotwatch.sketch.variants import curves_of, vary_table
+
+QUERIES = 200
+
+
+class Exhaustive(Shapes):
+    def retrieve(self, marked, spare):
+        return np.arange(len(self.numbers))
+
+
+def queries():
+    """A fifth each: copies, mod1 and mod2 of corpus sketches, unseen synthetic ones, and real ones."""
+    share = QUERIES // 5
+    variants = vary_table(Vary(), corpora.synthetic(share, 1001))
+    unseen = corpora.real(corpora.DEEPCAD) if corpora.DEEPCAD.exists() else corpora.synthetic(2 * share, 12)
+    batches = [curves_of(variants, subset) for subset in ("train", "mod1", "mod2")]
+    batches += [
+        curves_in(corpora.synthetic(share, 11)),
+        curves_in(unseen.filter(unseen["count"].to_numpy() >= 6)[:share]),
+    ]
+    sketches = [make_sketch("query", None, list(each.item(i))) for each in batches for i in range(each.n)]
+    return [Document("query.jsonl", write_line(each)) for each in sketches]
+
+
+def rows():
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    asked, latencies = queries(), []
+    for size in scale.SIZES:
+        scale.reproduce(scale.workspace(size), "index")
+        workspace = Workspace(scale.workspace(size))
+        workspace.check(asked)
+        latencies.append(np.median([timed(lambda one=one, opened=workspace: opened.check(one))[0] for one in asked]))
+    ours, answers = timed(lambda: workspace.check(asked), 3)
+    index = workspace.checker.sketches
+    index.shapes = Exhaustive(*(getattr(index.shapes, field.name) for field in fields(Shapes)))
+    peer, truths = timed(lambda: workspace.check(asked))
+    same = np.mean([a["verdict"] == b["verdict"] for a, b in zip(answers, truths, strict=True)])
+    inputs = f"{QUERIES} queries, {scale.SIZES[1]:,} sketches"
+    yield Row(
+        "check, warm", inputs, "exhaustive matching", ours, peer, 100, f"{same:.1%} the same verdicts", same >= 0.99
+    )
+    yield Row(
+        "check, one query", f"{scale.SIZES[1]:,} sketches", "a tenth of the corpus", *latencies[::-1], 0.5, "", True
+    )

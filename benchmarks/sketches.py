@@ -1,0 +1,187 @@
+"""The sketch stages against their peers, each side on one core."""
+
+import io
+import math
+import pickle
+from collections import namedtuple
+from dataclasses import dataclass
+from enum import IntEnum
+
+import lz4.frame
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.patches import Arc
+from PIL import Image, ImageDraw, ImageFilter
+
+from benchmarks import corpora, solvespace
+from benchmarks.measure import Row, timed
+from benchmarks.reference_hash import graph_of, networkx_hash, same_classes
+from parrotwatch.settings.sketches import Render, Vary
+from parrotwatch.sketch.batch import curves_in
+from parrotwatch.sketch.geometry import frame, normalised, span
+from parrotwatch.sketch.graph_hash import graph_hashes
+from parrotwatch.sketch.ragged import Ragged
+from parrotwatch.sketch.readers.sketchgraphs import SequenceFile
+from parrotwatch.sketch.record import ARC, CIRCLE, CURVE_WIDTH, KIND, LINE
+from parrotwatch.sketch.render import render, render_png
+from parrotwatch.sketch.variants import constraints_in, steps_of
+from parrotwatch.sketch.vary import SOLVED, vary
+
+BINS = (63, 31, 9, 7, 3)
+CLASSES = {
+    "NodeOp": namedtuple("NodeOp", "label parameters"),
+    "EdgeOp": namedtuple("EdgeOp", "label references parameters"),
+    **{
+        name: IntEnum(name, {f"v{n}": n for n in range(104)})
+        for name in ("EntityType", "SubnodeType", "ConstraintType")
+    },
+}
+
+
+class PlainUnpickler(pickle.Unpickler):
+    def find_class(self, module, name):
+        return CLASSES[name]
+
+
+@dataclass
+class Thing:
+    label: int
+    parameters: dict
+    references: tuple = ()
+
+
+def plain_read(frames):
+    sketches = []
+    for frame_bytes in frames:
+        entities, constraints = [], []
+        for op in PlainUnpickler(io.BytesIO(lz4.frame.decompress(frame_bytes))).load():
+            if len(op) == 2:
+                entities.append(Thing(op.label, op.parameters))
+            else:
+                constraints.append(Thing(op.label, op.parameters, tuple(entities[i] for i in op.references)))
+        sketches.append((entities, constraints))
+    return sketches
+
+
+def reading(path):
+    file = SequenceFile(np.load(path, mmap_mode="r"))
+    frames = [file.content(number, number + 1)[0] for number in range(file.count)]
+    repeats = 3 if file.count > 100 else 50
+    ours, sketches = timed(lambda: list(file.read(0, file.count)), repeats)
+    peer, objects = timed(lambda: plain_read(frames), repeats)
+    same = [len(each.curves) for each in sketches] == [
+        sum(e.label in (0, 1, 2, 6) for e in each[0]) for each in objects
+    ]
+    return Row(
+        "Read .npy", f"{file.count:,} real", "LZ4, pickle, objects", ours, peer, 2, "same curves per sketch", same
+    )
+
+
+def varying(name, table):
+    def ours(table):
+        return vary(curves_in(table), constraints_in(table), np.arange(len(table)), steps_of(Vary()))[0]
+
+    def peer(table, variations, numbers):
+        curves, constraints = curves_in(table), constraints_in(table)
+        return [
+            solvespace.solve(curves.item(i), constraints.item(i), v.dimensions.item(i))
+            for i in numbers
+            for v in variations
+        ]
+
+    def comparable(number):
+        try:
+            return len(constraints_in(table[number : number + 1]).rows) and peer(
+                table[number : number + 1], ours(table[number : number + 1]), [0]
+            )
+        except solvespace.InexpressibleError:
+            return False
+
+    table = table.take([number for number in range(len(table)) if comparable(number)])
+    seconds, variations = timed(lambda: ours(table), 3)
+    peer_seconds, solutions = timed(lambda: peer(table, variations, range(len(table))), 2)
+    solved = np.mean([each.status == SOLVED for each in variations])
+    peer_solved = np.mean([each is not None for each in solutions])
+    note = f"targets met: ours {solved:.0%}, peer {peer_solved:.0%}"
+    return Row(
+        "Vary", f"{len(table):,} {name}", "SolveSpace", seconds, peer_seconds, 3, note, solved > peer_solved - 0.05
+    )
+
+
+def by_matplotlib(curves, size):
+    figure = Figure(figsize=(1, 1), dpi=size)
+    axes, (x, y, width, height) = figure.add_axes((0, 0, 1, 1)), frame(curves, False)
+    for row in curves:
+        style = {"color": "0.6" if row[1] or not row[KIND] else "black", "linewidth": Render().line_width * 72 / size}
+        if row[KIND] in (ARC, CIRCLE):
+            low, high = np.degrees(np.cumsum(span(row)))
+            axes.add_patch(Arc(row[6:8], 2 * row[8], 2 * row[8], theta1=low, theta2=high, **style))
+        else:
+            axes.plot(row[[2, 4]], row[[3, 5]], snap=False, **style)
+    half = max(width, height) / 1.8
+    axes.set(xlim=(x - half, x + half), ylim=(y - half, y + half))
+    axes.set_axis_off()
+    (canvas := FigureCanvasAgg(figure)).draw()
+    return np.asarray(canvas.buffer_rgba())[..., 0].copy()
+
+
+def by_pillow(curves):
+    image, (x, y, width, height) = Image.new("L", (640, 480), 255), frame(curves, False)
+    draw, scale = ImageDraw.Draw(image), 0.9 / max(width / 640, height / 480)
+    for row in curves:
+        kind, construction, x0, y0, x1, y1, cx, cy, r = row.tolist()
+        if kind in (ARC, CIRCLE):
+            (start, sweep), cx, cy, r = span(row), 320 + (cx - x) * scale, 240 - (cy - y) * scale, r * scale
+            box = (cx - r, cy - r, cx + r, cy + r)
+            draw.arc(box, -math.degrees(start + sweep), -math.degrees(start), int(153 * construction), 2)
+        elif kind >= LINE:
+            ends = (320 + (x0 - x) * scale, 240 - (y0 - y) * scale, 320 + (x1 - x) * scale, 240 - (y1 - y) * scale)
+            draw.line(ends, int(153 * construction), 2)
+    image.save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
+
+
+def likeness(ours, theirs):
+    value = np.median([np.corrcoef(np.ravel(a), np.ravel(b))[0, 1] for a, b in zip(ours, theirs, strict=True)])
+    return f"median pixel correlation {value:.2f}", value > 0.9
+
+
+def rendering(name, curves):
+    settings = Render()
+    ours, pages = timed(lambda: render(curves, settings), 5)
+    peer, drawn = timed(lambda: [by_matplotlib(curves.item(i), settings.size) for i in range(curves.n)])
+    yield Row("Render to model input", f"{curves.n:,} {name}", "matplotlib", ours, peer, 500, *likeness(pages, drawn))
+    ours, files = timed(lambda: [render_png(curves.item(i)) for i in range(curves.n)], 3)
+    peer, saved = timed(lambda: [by_pillow(curves.item(i)) for i in range(curves.n)], 3)
+    blurred = (
+        [Image.open(io.BytesIO(f)).convert("L").filter(ImageFilter.BoxBlur(4)) for f in each[:50]]
+        for each in (files, saved)
+    )
+    yield Row("Render 640x480 PNG", f"{curves.n:,} {name}", "Pillow", ours, peer, 2, *likeness(*blurred))
+
+
+def hashing(name, curves):
+    def reference():
+        graphs = (graph_of(normalised(curves.item(i), True)) for i in range(curves.n))
+        return [[networkx_hash(graph, bins) for bins in BINS] for graph in graphs]
+
+    ours, hashes = timed(lambda: graph_hashes(curves, BINS), 5)
+    peer, texts = timed(reference)
+    same = all(map(same_classes, hashes.T.tolist(), zip(*texts, strict=True)))
+    return Row(
+        "Graph hash, five bin counts", f"{curves.n:,} {name}", "networkx", ours, peer, 20, "same equality classes", same
+    )
+
+
+def rows():
+    tables = {"synthetic": corpora.synthetic(2000, 77)}
+    if corpora.SKETCHGRAPHS.exists():
+        tables["real"] = corpora.real(corpora.SKETCHGRAPHS)
+        yield from map(reading, (corpora.SKETCHGRAPHS.with_name("sg_t16_mini_11.npy"), corpora.SKETCHGRAPHS))
+    for name, table in tables.items():
+        for size in (30, len(table)):
+            curves = Ragged.of([curves_in(table[:size]).item(i) for i in range(min(size, 300))], CURVE_WIDTH)
+            yield varying(name, table[:size])
+            yield from rendering(name, curves)
+            yield hashing(name, curves_in(table[:size]))
