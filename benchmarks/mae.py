@@ -37,7 +37,7 @@ def share_flagged(study, losses):
     """The share of complex training pictures flagged by whichever score suits the model best."""
     pixels = torch.from_numpy(np.array(study.pixels))
     own, turned = losses(pixels), torch.stack([losses(turn) for turn in turns(pixels, flips=False)]).mean(0)
-    return max(flags(study, score.numpy())["train"].mean() for score in (*-own, *(turned + FLOOR) / own))
+    return max(float(flags(study, score.numpy())["train"].mean()) for score in (*-own, *(turned + FLOOR) / own))
 
 
 def train_ours(config, data):
@@ -104,11 +104,11 @@ def scoring_row(name, pictures, preset_name):
 
 def rows():
     yield training_row("drawings", doodle_study(32, train=128, calibration=100))
-    yield scoring_row("drawings", doodle_study(128, train=24).pixels, "full")
+    yield scoring_row("drawings", doodle_study(128, train=16).pixels, "full")
     if corpora.SKETCHGRAPHS.exists():
         with tempfile.TemporaryDirectory() as scratch:
             small = real_study(Path(scratch, "small"), 0, Render(), Select(complex=192, simple=0, edits=0))
             yield training_row("real sketches", small)
             yield scoring_row("real sketches", small.pixels, "quick")
-            large = real_study(Path(scratch, "large"), 0, Render(size=128), Select(complex=40, simple=0, edits=0))
+            large = real_study(Path(scratch, "large"), 0, Render(size=128), Select(complex=24, simple=0, edits=0))
             yield scoring_row("real sketches", large.pixels[large.rows("train")], "full")

@@ -5,7 +5,6 @@ python -m benchmarks.mae_accuracy [SPLIT_SEED]
 
 import sys
 import tempfile
-import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -54,17 +53,12 @@ def print_row(name, flagged):
     print(f"| {name} | {' | '.join(cells)} | {100 * (flagged['mod1'].mean() - flagged['novel'].mean()):.1f} |")
 
 
-def main(seed):
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        study, start = real_study(folder, seed, Render(), Select()), time.process_time()
-        train(Job("main", MaeConfig(), folder, folder, folder / "checkpoints", "benchmark"))
-        scorer = Scorer(folder, ScoreConfig())
-        score, loss = scorer.score(study.pixels)
-        print(f"Split seed {seed}: {time.process_time() - start:.0f} s of processor time to train and score.")
+def compare(scorer, study):
+    """Takes the scorer apart, one piece per row."""
+    score, loss = scorer.score(study.pixels)
     scorer.edit_model = None
     against_turns = scorer.score(study.pixels)[0]
-    scorer.config = replace(scorer.config, reference=False)
+    scorer.config = replace(scorer.config, reference=False, edit_length=0)
     scores = {
         "The paper's ink loss": -loss,
         "Loss over whole patches": scorer.score(study.pixels)[0],
@@ -75,6 +69,14 @@ def main(seed):
     print(f"| Score | {' | '.join(columns)} | mod1 less novel |\n{'|---' * (len(columns) + 2)}|")
     for name, values in scores.items():
         print_row(name, flags(study, values))
+
+
+def main(seed):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        study = real_study(folder, seed, Render(), Select())
+        train(Job("main", MaeConfig(), folder, folder, folder / "checkpoints", "benchmark"))
+        compare(Scorer(folder, ScoreConfig()), study)
 
 
 if __name__ == "__main__":
