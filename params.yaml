@@ -54,7 +54,7 @@ render:
 select:
   complex: 600                  # About this many complex training sketches; null for all.
   simple: 100                   # About this many of the others; null for all.
-  edits: 8                      # Solver edits of each training sketch that the MAE may train on.
+  edits: 32                     # Solver edits of each training sketch that the MAE may train on.
   seed: 0                       # Seeds the subset and the edits.
 
 # Named MAE runs on sketches. `check` uses the first.
@@ -68,16 +68,16 @@ mae:
     decoder_depth: 1              # Decoder blocks.
     decoder_heads: 4              # Decoder attention heads.
     mlp_ratio: 2.0                # Width of each block's MLP, in block widths.
-    p_mask: 0.5                   # The share of patches hidden from the encoder.
+    p_mask: 0.5                   # The share of patches hidden from the encoder, rounded up to whole patches.
     fixed_masks: true             # Train and score with the same few masks; the paper trains with random ones.
     loss_on: "masked"             # The patches in the loss: masked, visible or all.
     ink_loss: false               # Train and score line art on its non-white pixels only, as the paper does.
     blank_patches: false          # Pass all-white patches through the model, as the paper does.
     reference: true               # Score the loss against that of the picture's turns; the paper scores the loss alone.
-    epochs: 500                   # Passes over the training pictures.
+    epochs: 700                   # Passes over the training pictures.
     score_epochs: []              # Earlier epochs at which the model is also kept and scored.
-    edit_epochs: 300              # Further passes, which make a second model that recognises edits; 0 for none.
-    edit_share: 0.6               # In those, how often one of a picture's training edits stands in for it.
+    edit_length: 0.3              # Then this share of `epochs` makes a second model, for edits; 0 for none.
+    edit_share: 0.6               # There, how often one of a picture's training edits stands in for it.
     edit_blur: 0.045              # That model's input is blurred by this share of the picture's side.
     batch: 384                    # At most this many pictures per step, over all processes.
     optimizer: "muon"             # muon or adamw.
@@ -137,16 +137,16 @@ image_mae:
     decoder_depth: 1              # Decoder blocks.
     decoder_heads: 4              # Decoder attention heads.
     mlp_ratio: 2.0                # Width of each block's MLP, in block widths.
-    p_mask: 0.5                   # The share of patches hidden from the encoder.
+    p_mask: 0.5                   # The share of patches hidden from the encoder, rounded up to whole patches.
     fixed_masks: true             # Train and score with the same few masks; the paper trains with random ones.
     loss_on: "masked"             # The patches in the loss: masked, visible or all.
     ink_loss: false               # Train and score line art on its non-white pixels only, as the paper does.
     blank_patches: false          # Pass all-white patches through the model, as the paper does.
     reference: true               # Score the loss against that of the picture's turns; the paper scores the loss alone.
-    epochs: 200                   # Passes over the training pictures.
+    epochs: 250                   # Passes over the training pictures.
     score_epochs: []              # Earlier epochs at which the model is also kept and scored.
-    edit_epochs: 0                # Further passes, which make a second model that recognises edits; 0 for none.
-    edit_share: 0.6               # In those, how often one of a picture's training edits stands in for it.
+    edit_length: 0.3              # Then this share of `epochs` makes a second model, for edits; 0 for none.
+    edit_share: 0.6               # There, how often one of a picture's training edits stands in for it.
     edit_blur: 0.045              # That model's input is blurred by this share of the picture's side.
     batch: 384                    # At most this many pictures per step, over all processes.
     optimizer: "muon"             # muon or adamw.

@@ -47,9 +47,8 @@ def current(layout: Layout, part: str) -> Release:
 
 def publish(layout: Layout, part: str) -> None:
     home, version, previous = layout.published / part, _version(layout.outputs, part), current(layout, part)
+    shutil.rmtree(scratch := home / "incomplete", ignore_errors=True)
     if not (home / version).is_dir():
-        scratch = home / "incomplete"
-        shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir(parents=True)
         for name in _files(layout.outputs, part):
             (scratch / name).parent.mkdir(parents=True, exist_ok=True)
@@ -59,5 +58,4 @@ def publish(layout: Layout, part: str) -> None:
     for old in home.iterdir():
         # The previous release stays for queries that are still reading it.
         if old.is_dir() and old not in (home / version, previous.folder):
-            old.rename(home / "incomplete")
-            shutil.rmtree(home / "incomplete")
+            shutil.rmtree(old.rename(scratch))

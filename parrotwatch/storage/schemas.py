@@ -14,7 +14,7 @@ SAMPLES = pa.schema(
 REJECTS = pa.schema({"corpus": _TEXT, "stage": _TEXT, "id": _TEXT, "path": _TEXT, "reason": _TEXT})
 
 # `duplicate` marks a calibration or novel sample with an exact twin among the training samples.
-# `score` is higher for a likelier copy: minus the loss for the MAE, 1 or 0 for an exact rule, -inf for "never flag".
+# `score` is higher for a likelier copy: 1 or 0 for an exact rule, and -inf or null for "never flag".
 SCORES = pa.schema(
     _DETECTOR
     | {"corpus_size": _COUNT, "id": _TEXT, "subset": _TEXT, "complex": _FLAG, "duplicate": _FLAG}

@@ -30,7 +30,7 @@ def scan_input(layout: Layout, name: str, source: Path | None) -> pa.Table:
     if not files:
         raise ParrotwatchError(f"inputs.{name}: {source} holds no {'sketch files' if name == 'sketches' else 'images'}")
     if name == "sketches":
-        files = sorted(files + others)  # they are listed in `rejects`
+        files = sorted(files + [file._replace(size=0) for file in others])  # they are listed in `rejects`
     elif others:
         say(f"inputs.{name}: passed over {len(others):,} files of other types, such as {printable(others[0].path)}.")
     for file in files:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import orjson
+from numba.core.errors import NumbaError
 
 from parrotwatch.errors import InputError
 from parrotwatch.rows import Document
@@ -22,6 +23,9 @@ NOT_A_SKETCH = f"not a sketch format: expected {', '.join(SUFFIXES)}"
 
 
 def explain(error: Exception) -> str:
+    """Why a file is unusable. What is not the file's fault is raised again, so that it is never cached as such."""
+    if isinstance(error, ImportError | MemoryError | NumbaError):
+        raise error
     if isinstance(error, KeyError):
         return f"malformed: {error} is missing"
     if isinstance(error, orjson.JSONDecodeError):
@@ -95,7 +99,7 @@ def _read(document: Document) -> Iterator[Sketch | Reject]:
 
 
 def read_document(document: Document) -> list[Sketch | Reject]:
-    """Never empty, and never raises."""
+    """Never empty."""
     found: list[Sketch | Reject] = []
     try:
         found += _read(document)

@@ -23,6 +23,7 @@ from parrotwatch.sketch.record import (
 )
 
 MAX_DEPTH = 100
+_TEMPLATES = ("symbol", "marker", "mask")
 _STEPS = np.linspace(0, 1, STEPS_PER_SPAN + 1)
 
 
@@ -32,12 +33,25 @@ def read_svg(id: str, data: bytes) -> Sketch:
         raise InputError("not an SVG drawing")
     if _expanded(root, {f"#{each.get('id')}": each for each in root.iter()}, {}, 0) > MAX_ROWS:
         raise InputError(f"its <use> elements expand to more than {MAX_ROWS:,} elements")
+    # These are drawn only where they are referred to, and svgelements would draw them in place.
+    templates = [(parent, child) for parent in root.iter() for child in parent if child.tag.endswith(_TEMPLATES)]
+    for parent, child in templates:
+        parent.remove(child)
+        ElementTree.SubElement(root, "defs").append(child)
     rows: list[Row] = []
-    for element in svgelements.SVG.parse(io.BytesIO(data), reify=False, on_error="raise").elements():
-        if isinstance(element, svgelements.Shape) and element.values.get("visibility") not in ("hidden", "collapse"):
+    for element in svgelements.SVG.parse(
+        io.BytesIO(ElementTree.tostring(root)), reify=False, on_error="raise"
+    ).elements():
+        if isinstance(element, svgelements.Shape) and _is_visible(element):
             rows += _rows(element)
             require_room(rows)
     return make_sketch(id, None, rows)
+
+
+def _is_visible(shape: Any) -> bool:
+    """Exporters often put a white rectangle behind the drawing."""
+    backdrop = shape.fill == "white" and (shape.stroke is None or shape.stroke.value is None or shape.stroke == "white")
+    return not backdrop and shape.values.get("visibility") not in ("hidden", "collapse")
 
 
 def _expanded(element: Any, targets: dict[str, Any], sizes: dict[Any, int], depth: int) -> int:
@@ -62,6 +76,9 @@ def _rows(shape: Any) -> Iterator[Row]:
         x, y = turned(point[0], point[1])
         return x + m.e, y - m.f
 
+    if isinstance(shape, svgelements.Circle | svgelements.Ellipse):  # whole, where its path would be four arcs
+        yield from conic(placed((shape.cx, shape.cy)), turned(shape.rx, 0), turned(0, shape.ry), 0, math.tau)
+        return
     for segment in shape.segments(transformed=False):
         if isinstance(segment, svgelements.Move) or segment.start is None or segment.end is None:
             continue
@@ -73,5 +90,5 @@ def _rows(shape: Any) -> Iterator[Row]:
             yield from conic(placed(segment.center), *axes, start, segment.sweep)
         elif isinstance(segment, svgelements.QuadraticBezier | svgelements.CubicBezier):
             yield from polyline([placed(point) for point in segment.npoint(_STEPS)])
-        elif tuple(segment.start) != tuple(segment.end):
+        elif math.dist(segment.start, segment.end) > 1e-12 * abs(segment.start):
             yield line(placed(segment.start), placed(segment.end))

@@ -120,6 +120,12 @@ def test_svg_transforms_apply_and_y_points_up():
     np.testing.assert_allclose(frame(skewed, True)[2:], [2 * math.sqrt(2), 2], rtol=2e-3)
 
 
+def test_svg_backdrops_and_templates_are_not_geometry():
+    backdrop = '<rect width="900" height="900" fill="#fff"/><marker id="m"><path d="M0 0h500"/></marker>'
+    body = '<symbol id="s"><circle r="1"/></symbol><use href="#s" x="5"/>'
+    np.testing.assert_allclose(curves("a.svg", svg_bytes(backdrop + body))[:, 6:], [[5, 0, 1]], atol=1e-9)
+
+
 def test_a_circle_of_beziers_is_a_circle():
     k = 0.5523
     path = f"M1 0C1 {k} {k} 1 0 1S-1 {k} -1 0S-{k} -1 0 -1S1 -{k} 1 0Z"
