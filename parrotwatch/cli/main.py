@@ -1,6 +1,7 @@
 """The command line's grammar. Nothing heavy is imported until a command runs."""
 
 import argparse
+import io
 import os
 import sys
 from datetime import datetime
@@ -89,6 +90,8 @@ def main() -> None:
     arguments = parser().parse_args()
     from parrotwatch.cli import commands
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         status = getattr(commands, arguments.command)(arguments)
         sys.stdout.flush()

@@ -24,8 +24,10 @@ logging.getLogger("ezdxf").addHandler(logging.NullHandler())
 def read_dxf(id: str, data: bytes) -> Sketch:
     if b"EOF" not in data[-4096:].upper():
         raise InputError("truncated, or not a DXF file: it does not end with EOF")
-    binary = data.startswith(_BINARY)
-    drawing = Drawing.load(binary_tags_loader(data)) if binary else recover.read(io.BytesIO(data))[0]
+    if data.startswith(_BINARY):
+        drawing = Drawing.load(binary_tags_loader(data))
+    else:  # ezdxf would take padded section names for unknown ones, and drop those sections
+        drawing = recover.read(io.BytesIO(b"".join(line.rstrip() + b"\n" for line in data.splitlines())))[0]
     if _expanded(drawing.modelspace(), {}, 0) > MAX_ROWS:
         raise InputError(f"its blocks expand to more than {MAX_ROWS:,} entities")
     rows: list[Row] = []

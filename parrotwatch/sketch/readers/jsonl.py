@@ -26,7 +26,7 @@ def _xy(value: Any) -> tuple[float, float]:
 
 
 def _curve(curve: dict[str, Any]) -> list[Row]:
-    kind, construction = str(curve["type"]).lower(), curve.get("construction") or False
+    kind, construction = str(curve["type"]).strip().lower(), curve.get("construction") or False
     if construction not in (False, True):
         raise InputError(f"construction is {construction!r}, not true or false")
     if kind == "line":

@@ -112,6 +112,12 @@ def test_dxf_bulges_blocks_and_negative_extrusion_land_where_a_viewer_draws_them
     np.testing.assert_allclose([midpoint(bow), midpoint(mirrored)], [(12, -2), (-5 - math.sqrt(0.5), math.sqrt(0.5))])
 
 
+@pytest.mark.parametrize("ending", [b"\r\n", b"\r", b"  \n"])
+def test_dxf_line_ends_change_nothing(ending):
+    data = as_dxf(PART.curves)
+    np.testing.assert_array_equal(curves("a.dxf", data.replace(b"\n", ending)), curves("a.dxf", data))
+
+
 def test_svg_transforms_apply_and_y_points_up():
     body = '<g transform="translate(10 20) scale(2)"><circle cx="1" cy="1" r="1"/></g>'
     body += '<text>no</text><path d="M0 0h9" display="none"/>'
