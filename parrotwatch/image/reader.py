@@ -1,6 +1,7 @@
 """File bytes to the picture that a viewer shows."""
 
 import io
+import math
 import warnings
 
 import numpy as np
@@ -45,8 +46,9 @@ def _decode(data: bytes, side: int | None) -> Image.Image:
     file = Image.open(io.BytesIO(data), formats=_FORMATS)
     if file.width * file.height > MAX_PIXELS:
         raise InputError(_TOO_MANY_PIXELS)
-    if side:
-        file.draft(None, (side, side))
+    if side:  # a JPEG can be decoded at a half, a quarter or an eighth of its size
+        scale = side / max(file.size)
+        file.draft(None, (math.ceil(scale * file.width), math.ceil(scale * file.height)))
     file.load()
     if file.format == "PNG" and "transparency" in file.info:
         _rescale_transparency(file, depth=data[24])
