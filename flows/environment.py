@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 import sysconfig
 
 # Both tools report usage and look for updates by default.
@@ -15,10 +16,15 @@ QUIET = {
 
 
 def quieten_dvc() -> None:
-    """DVC logs advice for its own command line to stdout, which is for results."""
-    import dvc.logger  # noqa: F401  (sets the level that is overridden here)
+    """DVC logs to stdout, which is for results. Only its word that a stage is starting is kept, on stderr."""
+    import dvc.logger  # noqa: F401  (sets up the handlers that are changed here)
 
-    logging.getLogger("dvc").setLevel(logging.ERROR)
+    logger = logging.getLogger("dvc")
+    logger.setLevel(logging.ERROR)
+    logging.getLogger("dvc.stage.run").setLevel(logging.INFO)
+    for handler in logger.handlers:
+        if isinstance(handler, logging.StreamHandler):
+            handler.setStream(sys.stderr)
 
 
 def prepare() -> None:

@@ -11,6 +11,14 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 from tests.driving import TINY_MAE, parrotwatch, set_params
 
 
+def pytest_collection_modifyitems(items):
+    """One process starts on the `trained` workspace at once, while the other runs the tests that do without it."""
+    waiting = {item.path for item in items if "trained" in item.fixturenames}
+    items.sort(
+        key=lambda item: (item.path.name != "test_pipeline.py", item.path in waiting, item.path.parent.name != "flows")
+    )
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real data, which is never committed."""

@@ -11,7 +11,7 @@ from parrotwatch.image import edits
 from parrotwatch.image.pixels import jpeg
 from parrotwatch.image.reader import read_image
 
-_PAINTERS = {"dora-dapple": "dots", "sven-swirl": "swirls", "bea-block": "blocks", "hugo-hatch": "hatching"}
+_PAINTERS = {"dapples": "dots", "swirls": "swirls", "blocks": "blocks", "hatching": "hatching"}
 
 
 def write_sample(folder: Path, works: int, seed: int) -> None:

@@ -19,8 +19,9 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _end_with_parent() -> None:
-    """A pool's workers would otherwise outlive a stage that was killed."""
+def _start_worker() -> None:
+    """One thread each, as there is a worker per core. Workers would also outlive a stage that was killed."""
+    os.environ.update(OMP_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():
@@ -41,7 +42,7 @@ class Executor(Section):
         workers = min(self.workers or cores(), len(jobs))
         if workers <= 1:
             return [work(job) for job in jobs]
-        with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent) as pool:
+        with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker) as pool:
             return list(pool.map(work, jobs))
 
 

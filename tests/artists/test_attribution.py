@@ -33,12 +33,12 @@ def remove(root, pattern):
 def test_an_imitation_is_named_with_its_evidence(root):
     model = fit(root)
     shutil.rmtree(root / "artists")
-    row = ask(model, root, "after-sven-swirl")
-    assert (row["verdict"], row["artist"], row["candidates"][0]["artist"]) == ("named", "sven-swirl", "sven-swirl")
+    row = ask(model, root, "after-swirls")
+    assert (row["verdict"], row["artist"], row["candidates"][0]["artist"]) == ("named", "swirls", "swirls")
     assert sum(each["probability"] for each in row["candidates"]) == pytest.approx(1, abs=1e-3)
     assert model.calibrated_on == "25 negatives"
     assert "25 negatives" in row["reason"]
-    assert all(match["id"].startswith("sven-swirl/original/") for match in row["matches"])
+    assert all(match["id"].startswith("swirls/original/") for match in row["matches"])
     assert read_image(model.thumbnail(row["matches"][0]["id"])).size == (192, 160)
 
 
@@ -46,15 +46,15 @@ def test_it_works_from_originals_alone(root):
     remove(root, "*/generated")
     model = fit(root, negatives=None)
     assert model.calibrated_on == "artists left out of training"
-    for artist in ("dora-dapple", "sven-swirl"):
+    for artist in ("dapples", "swirls"):
         assert ask(model, root, f"after-{artist}")["candidates"][0]["artist"] == artist
 
 
 def test_one_artist_needs_negatives(root):
     remove(root, "[bdh]*")
-    assert ask(fit(root), root, "after-sven-swirl")["verdict"] == "named"
-    assert ask(fit(root), root, "after-dora-dapple")["verdict"] == "none"
-    row = ask(fit(root, negatives=None), root, "after-sven-swirl")
+    assert ask(fit(root), root, "after-swirls")["verdict"] == "named"
+    assert ask(fit(root), root, "after-dapples")["verdict"] == "none"
+    row = ask(fit(root, negatives=None), root, "after-swirls")
     assert (row["verdict"], row["artist"], row["p_value"]) == ("unknown", None, None)
 
 
@@ -62,28 +62,28 @@ def test_artists_with_one_work_each_are_ranked(root):
     remove(root, "*/generated")
     for file in (root / "artists").glob("*/original/00[1-9].jpg"):
         file.unlink()
-    assert ask(fit(root), root, "after-dora-dapple")["candidates"][0]["artist"] == "dora-dapple"
+    assert ask(fit(root), root, "after-dapples")["candidates"][0]["artist"] == "dapples"
 
 
 def test_a_rate_beyond_the_calibration_is_unknown(root):
-    row = ask(fit(root), root, "after-sven-swirl", rate=0.01)
+    row = ask(fit(root), root, "after-swirls", rate=0.01)
     assert (row["verdict"], row["artist"]) == ("unknown", None)
     assert "needs 99 calibration items; found 25" in row["reason"]
 
 
 def test_bad_and_blank_inputs_get_their_own_rows_and_change_no_other(root):
-    model, good = fit(root), Document("good", (root / "queries" / "after-sven-swirl.jpg").read_bytes())
+    model, good = fit(root), Document("good", (root / "queries" / "after-swirls.jpg").read_bytes())
     rows = model.attribute([Document("bad", b""), Document("blank", encode(Image.new("L", (64, 64)))), good], 2, 0.2)
     assert [row["verdict"] for row in rows] == ["error", "none", "named"]
     assert rows[2] == model.attribute([good], 2, 0.2)[0]
 
 
 def test_adding_an_artist_embeds_only_theirs_and_equals_a_fresh_fit(root, sample, tmp_path, capsys):
-    remove(root, "sven-swirl")
-    assert ask(fit(root), root, "after-sven-swirl")["artist"] != "sven-swirl"
-    shutil.copytree(sample / "artists" / "sven-swirl", root / "artists" / "sven-swirl")
+    remove(root, "swirls")
+    assert ask(fit(root), root, "after-swirls")["artist"] != "swirls"
+    shutil.copytree(sample / "artists" / "swirls", root / "artists" / "swirls")
     capsys.readouterr()
-    assert ask(fit(root), root, "after-sven-swirl")["artist"] == "sven-swirl"
+    assert ask(fit(root), root, "after-swirls")["artist"] == "swirls"
     assert "embeddings_of_artists: computed 10, reused 30" in capsys.readouterr().err
     fit(shutil.copytree(sample, tmp_path / "fresh"))
     assert contents(root / "outputs") == contents(tmp_path / "fresh" / "outputs")
@@ -91,17 +91,17 @@ def test_adding_an_artist_embeds_only_theirs_and_equals_a_fresh_fit(root, sample
 
 def test_folders_are_read_tolerantly_and_misfiled_images_rejected(root):
     artists = root / "artists"
-    (artists / "bea-block" / "batch").mkdir()
-    (artists / "bea-block" / "generated").rename(artists / "bea-block" / "batch" / "Generated")
-    (artists / "bea-block" / "original" / "000.jpg").rename(artists / "bea-block" / "loose.JPG")
-    shutil.copy(artists / "dora-dapple" / "original" / "000.jpg", artists / "hugo-hatch" / "stolen.jpg")
-    shutil.copy(artists / "sven-swirl" / "original" / "000.jpg", root / "negatives" / "guilty.jpg")
+    (artists / "blocks" / "batch").mkdir()
+    (artists / "blocks" / "generated").rename(artists / "blocks" / "batch" / "Generated")
+    (artists / "blocks" / "original" / "000.jpg").rename(artists / "blocks" / "loose.JPG")
+    shutil.copy(artists / "dapples" / "original" / "000.jpg", artists / "hatching" / "stolen.jpg")
+    shutil.copy(artists / "swirls" / "original" / "000.jpg", root / "negatives" / "guilty.jpg")
     shutil.copy(root / "images" / "0000.jpg", artists / "stray.jpg")
     fit(root)
     works = read_table(root / "outputs" / "artist_data" / "files.parquet").to_pylist()
-    assert [row["generated"] for row in works if row["artist"] == "bea-block"] == [True] * 5 + [False] * 5
+    assert [row["generated"] for row in works if row["artist"] == "blocks"] == [True] * 5 + [False] * 5
     rejects = read_table(root / "outputs" / "artist_model" / "rejects.parquet")["path"].to_pylist()
-    assert rejects == ["dora-dapple/original/000.jpg", "hugo-hatch/stolen.jpg", "stray.jpg", "guilty.jpg"]
+    assert rejects == ["dapples/original/000.jpg", "hatching/stolen.jpg", "stray.jpg", "guilty.jpg"]
 
 
 def test_a_folder_without_artists_is_an_error(root):
@@ -127,5 +127,5 @@ def test_false_alarms_and_probabilities_are_as_stated():
 
 def test_it_works_from_generated_images_alone_though_without_evidence(root):
     remove(root, "*/original")
-    row = ask(fit(root), root, "after-sven-swirl")
-    assert (row["artist"], row["matches"]) == ("sven-swirl", [])
+    row = ask(fit(root), root, "after-swirls")
+    assert (row["artist"], row["matches"]) == ("swirls", [])

@@ -26,7 +26,7 @@ SETTINGS = params(
 def outputs(tmp_path_factory, sample):
     root = shutil.copytree(sample, tmp_path_factory.mktemp("paper") / "workspace")
     artists = root / "artists"
-    (artists / "hugo-hatch/generated/000-trees.jpg").rename(artists / "bea-block/generated/misplaced.jpg")
+    (artists / "hatching/generated/000-trees.jpg").rename(artists / "blocks/generated/misplaced.jpg")
     return run_stages(root, SETTINGS, "ingest_artists", *PAPER_STAGES)
 
 
@@ -44,8 +44,8 @@ def test_artists_get_different_scenes(outputs):
 
 def test_an_off_style_generation_is_set_aside_and_not_deleted(outputs):
     (row,) = read_table(outputs / "artist_sets" / "rejects.parquet").to_pylist()
-    assert row["path"] == "bea-block/generated/misplaced.jpg"
-    assert row["reason"].endswith("hugo-hatch first")
+    assert row["path"] == "blocks/generated/misplaced.jpg"
+    assert row["reason"].endswith("hatching first")
     assert (outputs.parent / "artists" / row["path"]).exists()
     assert row["path"] not in read_table(outputs / "artist_sets" / "files.parquet")["path"].to_pylist()
 

@@ -1,7 +1,6 @@
 import os
 import shutil
 import sys
-import sysconfig
 import venv
 from pathlib import Path
 
@@ -36,7 +35,7 @@ def install(home, requirement):
     """Into a new environment that borrows this one's dependencies, but not its editable parrotwatch."""
     venv.create(home)
     packages = next(home.glob("lib/python*/site-packages"))
-    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "dependencies.pth").write_text("\n".join(path for path in sys.path if path.endswith("site-packages")))
     call(home, home / "bin" / "python", "-m", "pip", "install", "--quiet", "--ignore-installed", *OFFLINE, requirement)
     return packages / "parrotwatch"
 

@@ -4,15 +4,18 @@ import shutil
 import signal
 
 from parrotwatch import Workspace
+from parrotwatch.rows import Document
+from parrotwatch.sketch.readers.jsonl import write_line
 from parrotwatch.sketch.sample import sample_sketches
-from tests.driving import call, parrotwatch, set_params, start, wait_for, write_sketches
+from tests.driving import call, parrotwatch, set_params, start, wait_for
 
+QUERIES = [Document("a.jsonl", write_line(next(sample_sketches(1, seed)))) for seed in (0, 1)]
 TABLES = ("results", "scores", "samples", "thresholds")
 
 
 def published(folder):
     workspace = Workspace(folder)
-    answers = list(workspace.check(folder / "builtin-sample" / "queries" / "sketches.jsonl"))
+    answers = list(workspace.check(QUERIES))
     return answers, [workspace.sql(f"FROM {table} ORDER BY ALL") for table in TABLES]
 
 
@@ -29,8 +32,7 @@ def kill_when(folder, text, log, also=lambda: True):
 
 def test_after_kills_a_full_disk_and_two_runs_at_once_the_results_are_an_undisturbed_runs(workspace, tmp_path):
     before, log = published(workspace), tmp_path / "log"
-    corpus = write_sketches(tmp_path / "corpus.jsonl", sample_sketches(160, 1))
-    set_params(workspace, inputs={"sketches": str(corpus)})
+    set_params(workspace, sample={"sketches": 160})
     undisturbed = shutil.copytree(workspace, tmp_path / "undisturbed")
     call(undisturbed, "dvc", "repro")
 
