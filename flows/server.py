@@ -53,7 +53,11 @@ def prefect_server(home: Path, port: int, services: bool) -> Iterator[Callable[[
 def _serve(descriptor: int, services: bool) -> None:
     ready, sys.stdout = sys.stdout, sys.stderr
     import uvicorn
+    from prefect.server.api.collections import KNOWN_VIEWS
     from prefect.server.api.server import create_app
+
+    # The server would fetch these from GitHub. Without an address, it reads the copies that it ships with.
+    KNOWN_VIEWS.update(dict.fromkeys(KNOWN_VIEWS, ""))
 
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
