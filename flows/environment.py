@@ -21,6 +21,7 @@ def quieten_dvc() -> None:
 
     logger = logging.getLogger("dvc")
     logger.setLevel(logging.ERROR)
+    logger.propagate = False  # or Prefect prints each line again
     logging.getLogger("dvc.stage.run").setLevel(logging.INFO)
     for handler in logger.handlers:
         if isinstance(handler, logging.StreamHandler):

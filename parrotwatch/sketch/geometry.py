@@ -18,6 +18,12 @@ def norm(x: float, y: float) -> float:
 
 
 @jit
+def slant(x: float, y: float) -> float:
+    """A point's place along an odd direction, to sort by: drawings line up along the axes."""
+    return 0.8253 * x + 0.5646 * y
+
+
+@jit
 def mix(a: int, b: int) -> int:
     """Two 64-bit integers hashed into one non-negative one, by SplitMix64's finaliser."""
     z = np.uint64(a) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(b) + np.uint64(0x632BE59BD9B4E019)
@@ -162,7 +168,7 @@ def cluster(points: Array, tolerance: float) -> Array:
     """For each of the (n, 2) points, the lowest index among those that it coincides with."""
     along = np.empty(len(points))
     for i in range(len(points)):
-        along[i] = 0.8253 * points[i, 0] + 0.5646 * points[i, 1]  # slanted, as drawings align along the axes
+        along[i] = slant(points[i, 0], points[i, 1])
     order, parents = order_of(along), np.arange(len(points))
     for place, i in enumerate(order):
         for earlier in range(place - 1, -1, -1):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from parrotwatch.sketch.geometry import TAU, at_angle, junctions, norm, order_of, root, set_arc, span, unite
+from parrotwatch.sketch.geometry import TAU, at_angle, junctions, norm, order_of, root, set_arc, slant, span, unite
 from parrotwatch.sketch.jit import Array, jit
 from parrotwatch.sketch.record import ARC, CIRCLE, CURVE_WIDTH, CX, CY, KIND, LINE, RADIUS, X0, X1, Y0, Y1
 
@@ -40,7 +40,7 @@ def _continues(long: Array, short: Array) -> bool:
 def merge_lines(lines: Array) -> Array:
     lows, highs, lengths = np.empty(len(lines)), np.empty(len(lines)), np.empty(len(lines))
     for i, row in enumerate(lines):
-        a, b = 0.8253 * row[X0] + 0.5646 * row[Y0], 0.8253 * row[X1] + 0.5646 * row[Y1]
+        a, b = slant(row[X0], row[Y0]), slant(row[X1], row[Y1])
         lows[i], highs[i], lengths[i] = min(a, b), max(a, b), -_length(row)
     order, parents = order_of(lows), np.arange(len(lines))
     for place, i in enumerate(order):

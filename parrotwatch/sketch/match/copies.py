@@ -7,7 +7,7 @@ import numpy as np
 from parrotwatch.sketch.geometry import norm
 from parrotwatch.sketch.jit import Array, jit
 from parrotwatch.sketch.match.assign import distance, placed
-from parrotwatch.sketch.match.marks import LENGTH, turned
+from parrotwatch.sketch.match.marks import LENGTH, rank, turned
 from parrotwatch.sketch.record import CIRCLE, KIND, RADIUS, X0, X1
 from parrotwatch.sketch.shape import XM, YM
 
@@ -48,7 +48,7 @@ def signatures(rows: Array, starts: Array) -> Array:
 
 @jit
 def _place(row: Array) -> float:
-    return float(0.8253 * row[XM] + 0.5646 * row[YM] + 0.0137 * row[RADIUS])  # the order of a marked shape
+    return rank(row[XM], row[YM], row[RADIUS])
 
 
 @jit

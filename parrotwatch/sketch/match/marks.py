@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from parrotwatch.sketch.geometry import TAU, junctions, mix, norm, order_of, root, set_arc, unite
+from parrotwatch.sketch.geometry import TAU, junctions, mix, norm, order_of, root, set_arc, slant, unite
 from parrotwatch.sketch.jit import Array, jit
 from parrotwatch.sketch.ragged import Ragged
 from parrotwatch.sketch.record import ARC, CIRCLE, CURVE_WIDTH, CX, CY, KIND, LINE, RADIUS, X0, X1, Y0, Y1
@@ -69,17 +69,23 @@ def _label(marked: Array) -> None:
 
 
 @jit
+def rank(x: float, y: float, radius: float) -> float:
+    """What the curves of a marked shape are sorted by, from their midpoints."""
+    return slant(x, y) + 0.0137 * radius
+
+
+@jit
 def mark(shape: Array) -> Array:
     pose, places = _standard_pose(shape), np.empty(len(shape))
     for i, row in enumerate(shape):
         x, y = posed(row[XM], row[YM], pose)
-        places[i] = 0.8253 * x + 0.5646 * y + 0.0137 * row[RADIUS] * (row[KIND] == CIRCLE)
+        places[i] = rank(x, y, row[RADIUS] * (row[KIND] == CIRCLE))
     marked = np.zeros((len(shape), MARKED_WIDTH), np.float32)
     for place, i in enumerate(order_of(places)):
         row, source = marked[place], shape[i]
         for column in (X0, X1, XM):
             row[column], row[column + 1] = posed(source[column], source[column + 1], pose)
-        if 0.8253 * (row[X1] - row[X0]) + 0.5646 * (row[Y1] - row[Y0]) < 0:
+        if slant(row[X1] - row[X0], row[Y1] - row[Y0]) < 0:
             row[X0], row[Y0], row[X1], row[Y1] = row[X1], row[Y1], row[X0], row[Y0]
         row[KIND], row[RADIUS] = source[KIND], source[RADIUS] * (source[KIND] == CIRCLE)
         row[LENGTH] = 2 * (row[RADIUS] + norm(row[XM] - row[X0], row[YM] - row[Y0]))

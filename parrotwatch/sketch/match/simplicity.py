@@ -66,7 +66,7 @@ def _is_regular(marked: Array) -> bool:
 @jit
 def _count(marked: Array) -> int:
     n, numbers = len(marked), _numbers(marked)
-    few = n <= 2 or (n <= 4 and numbers <= 3) or (n <= 8 and numbers <= 1)
+    few = n <= 2 or (n == 3 and numbers <= 3) or (n == 4 and numbers <= 2)
     return STOCK if few or _is_frame(marked) or _is_regular(marked) else max(numbers, 1)
 
 
