@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -61,7 +62,7 @@ _line_ends, _arc_angles = jit(line_ends), jit(arc_angles)
 
 
 @jit
-def _entity(label: int, p: Array, row: Array) -> bool:
+def _entity(label: int, p: Any, row: Array) -> bool:
     """Fills the row. True where the start and end changed places to make an arc anticlockwise."""
     row[:], sweep = 0.0, 0.0
     row[CONSTRUCTION] = p["isConstruction"] == 1

@@ -113,7 +113,7 @@ def load(data: Array, room: Room) -> int:
         if at + width >= len(data):
             return MALFORMED
         for i in range(width):  # integers are little-endian, floats big-endian
-            argument |= np.int64(data[at + 1 + i]) << (8 * (7 - i if code == _FLOAT else i))
+            argument |= int(np.int64(data[at + 1 + i])) << (8 * (7 - i if code == _FLOAT else i))
         at += 1 + width
         kind, value, size, first = _NUMBER, 0.0, 0.0, top
         if code == _TUPLE_N or code == _SET_N or code == _APPEND_N:
