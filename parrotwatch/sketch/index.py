@@ -25,6 +25,8 @@ from parrotwatch.storage.files import read_json, read_table, write_json
 from parrotwatch.storage.shards import shard_paths
 
 SIX_BITS = 63  # bins of the hash behind the Novel and Unique percentages
+# Log-odds above which `novel` would mislead. Only a corpus full of ungrouped revisions has a threshold this high.
+_CLOSE = 2.0
 
 
 def _calibrate(entries: Entries, draws: Array, is_complex: bool, count: int) -> Array:
@@ -138,6 +140,9 @@ class SketchIndex:
             return check_row(
                 id, path, "edit", f"an edit of {matches[0]['id']}: {by_chance(p_value)}", score, p_value, matches
             )
+        if finding.score > _CLOSE:
+            reason = f"much like {matches[0]['id']}, but {p_value:.0%} of the corpus is as like other corpus items"
+            return check_row(id, path, "unknown", reason, score, p_value, matches)
         reason = f"{p_value:.0%} of unrelated sketches match the corpus as well"
         reason = "nothing in the corpus resembles it" if finding.score == NO_SCORE else reason
         return check_row(id, path, "novel", reason, score, p_value, matches)

@@ -144,6 +144,18 @@ def test_a_corpus_of_one_file_finds_copies_and_otherwise_does_not_know(tmp_path)
     assert "needs 19" in other["reason"]
 
 
+@pytest.mark.parametrize(("grouped", "verdict"), [(False, "unknown"), (True, "edit")])
+def test_ungrouped_revisions_make_a_close_match_unknown_and_never_novel(tmp_path, grouped, verdict):
+    def with_hole(each, x):
+        curves = np.vstack([each.curves, circle((x, 9), 1)])
+        return each._replace(id=f"{each.id} {x}", group=each.id if grouped else None, curves=curves)
+
+    corpus = write_sketches(tmp_path / "a.jsonl", [with_hole(each, x) for each in PARTS[:80] for x in (5, 8)])
+    edits = curves_of(vary_table(Vary(), corpora.synthetic(40)), "mod1")
+    rows = indexed(tmp_path / "ws", corpus).check(upload(edits.item(i) for i in range(40)))
+    assert np.mean([row["verdict"] == verdict for row in rows]) > 0.7
+
+
 def test_a_drawing_of_20000_curves_is_found_whole_and_edited(tmp_path):
     rng = np.random.default_rng(0)
 
