@@ -24,12 +24,12 @@ from parrotwatch.storage.executor import cores
 
 COPY_SCORE = 100.0  # above any log-odds
 NO_SCORE = -100.0
-_CANDIDATES = 128
+_FEWEST_CANDIDATES, _MOST_CANDIDATES = 128, 1024  # in a large corpus, many shapes lie nearer than a heavy edit's source
 _CURVE_BUDGET = 200_000  # curves verified per query, which bounds the time that a large drawing takes
 _REDRAWN = 3  # candidates tested for being the same ink
 _PER_THREAD = 16
 _FLAT_UP_TO = 8192
-_PER_LIST, _PROBES = 256, 12
+_PER_LIST, _PROBES = 256, 24
 
 # A shape of few free numbers is commonplace once this many unrelated corpus items look like it.
 _CROWDED_NUMBERS, _CROWD, _LOOK_ALIKE = 4, 8, 0.008
@@ -94,10 +94,14 @@ class Shapes:
     def shape(self, entry: int) -> Array:
         return self.rows[self.starts[entry] : self.starts[entry + 1]]
 
+    @property
+    def candidates(self) -> int:
+        return min(max(len(self.numbers) // 32, _FEWEST_CANDIDATES), _MOST_CANDIDATES)
+
     def retrieve(self, marked: Array, spare: int) -> Array:
         """Entries by descriptor distance, with `spare` more than will be verified."""
         faiss.omp_set_num_threads(1)
-        wanted = min(_CANDIDATES, max(_CURVE_BUDGET // len(marked), VERIFIED)) + spare
+        wanted = min(self.candidates, max(_CURVE_BUDGET // len(marked), VERIFIED)) + spare
         distances, entries = self.vectors.search(describe_poses(marked), min(wanted, len(self.numbers)))
         ranked = entries.ravel()[np.argsort(distances.ravel(), kind="stable")]
         ranked = ranked[np.sort(np.unique(ranked, return_index=True)[1])]
@@ -106,7 +110,7 @@ class Shapes:
     def examine(self, marked: Array, left_out: Collection[int]) -> tuple[Array, Array, Array]:
         candidates = self.retrieve(marked, len(left_out))
         if left_out:
-            candidates = candidates[~np.isin(candidates, list(left_out))][:_CANDIDATES]
+            candidates = candidates[~np.isin(candidates, list(left_out))][: self.candidates]
         return examine(marked, self.rows, self.starts, candidates)
 
     def _exact(self, marked: Array) -> list[int]:
