@@ -1,9 +1,6 @@
 """A warm `check` at the paper's scale, against matching each query with every corpus shape."""
 
-import os
-import sys
 from dataclasses import fields
-from pathlib import Path
 
 import numpy as np
 
@@ -41,7 +38,6 @@ def queries():
 
 
 def rows():
-    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     asked, latencies = queries(), []
     for size in scale.SIZES:
         scale.reproduce(scale.workspace(size), "index")

@@ -11,6 +11,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import psutil
+from parrotwatch.flows.environment import prepare
 from parrotwatch.flows.repository import create_workspace
 
 from benchmarks import corpora
@@ -47,6 +48,7 @@ def workspace(size):
 
 def measured(folder, *command):
     """Wall seconds, and the most memory that the command and its children held at once, in GB."""
+    prepare()
     start, peak = time.perf_counter(), 0
     process = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
     while process.poll() is None:
@@ -61,11 +63,10 @@ def measured(folder, *command):
 
 
 def reproduce(folder, stage):
-    return measured(folder, str(Path(sys.executable).with_name("dvc")), "repro", stage)
+    return measured(folder, "dvc", "repro", stage)
 
 
 def main():
-    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     figures = {size: [reproduce(workspace(size), stage) for stage in STAGES] for size in SIZES}
     print("| Stage |", " | ".join(f"{size:,}: seconds, GB" for size in SIZES), "|")
     for stage, *cells in zip(STAGES, *figures.values(), strict=True):
