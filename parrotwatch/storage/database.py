@@ -99,7 +99,8 @@ def reading(layout: Layout) -> Iterator[duckdb.DuckDBPyConnection]:
 
 def query(layout: Layout, sql: str) -> pa.Table:
     with reading(layout) as connection:
-        statements = connection.extract_statements(sql)
-        if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
-            raise ParrotwatchError("`sql` only reads: give it one SELECT, DESCRIBE, SHOW or SUMMARIZE statement")
-        return connection.sql(sql).to_arrow_table()
+        # DuckDB calls a PIVOT that lists no values MULTI.
+        kinds = [each.type.name for each in connection.extract_statements(sql)]
+        if kinds not in (["SELECT"], ["MULTI"]) or (result := connection.sql(sql)) is None:
+            raise ParrotwatchError("`sql` only reads: give it one SELECT, PIVOT, DESCRIBE, SHOW or SUMMARIZE statement")
+        return result.to_arrow_table()

@@ -38,7 +38,7 @@ def test_the_sample_is_seeded(tmp_path, sample):
 def test_artists_get_different_scenes(outputs):
     rows = list(csv.DictReader((outputs / "prompts" / "prompts.csv").read_text().splitlines()))
     assert len({row["group"] for row in rows}) == len(rows) == 400
-    assert rows[0]["prompt"] == f"{rows[0]['group']}, by Bea Block"
+    assert rows[0]["prompt"] == f"{rows[0]['group']}, by Blocks"
     assert (outputs / "prompts" / "prompts.txt").read_text().splitlines() == [row["prompt"] for row in rows]
 
 

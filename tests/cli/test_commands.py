@@ -2,10 +2,13 @@ import csv
 import io
 import json
 import os
+import re
+from pathlib import Path
 
 import pytest
 
 from benchmarks import corpora
+from parrotwatch import Workspace
 from parrotwatch.settings.sketches import Vary
 from parrotwatch.sketch.sample import sample_sketches
 from parrotwatch.sketch.variants import curves_of, vary_table
@@ -107,3 +110,10 @@ def test_attributions_are_recorded_under_their_batch(workspace):
 def test_importing_the_package_loads_nothing_heavy(tmp_path):
     code = "import sys, parrotwatch.cli.main; print({'numpy', 'torch', 'prefect', 'dvc', 'pyarrow'} & set(sys.modules))"
     assert call(tmp_path, "python", "-c", code).stdout == "set()\n"
+
+
+def test_the_manuals_queries_run(workspace):
+    write_sketches(workspace / "inbox" / "a.jsonl", PARTS[:1])
+    Workspace(workspace).audit()
+    queries = re.findall(r"```sql\n(.*?)```", (Path(__file__).parents[2] / "docs" / "sql.md").read_text(), re.DOTALL)
+    assert [bool(sql(workspace, query)) for query in queries] == [True] * 4

@@ -17,6 +17,8 @@ def layout(tmp_path):
     [
         "DELETE FROM verdicts",
         "DROP TABLE verdicts",
+        "CREATE TABLE more AS PIVOT verdicts ON id",
+        "COPY (PIVOT verdicts ON id) TO '{root}/out.csv'",
         "SELECT 1; DELETE FROM verdicts",
         "COPY verdicts TO '{root}/out.csv'",
         "ATTACH '{root}/out.csv'",
@@ -40,6 +42,10 @@ def test_an_open_connection_blocks_nothing_and_keeps_its_own_view(layout, read_o
         history.append(layout, {"verdicts": [{"id": "b"}]})
         assert len(database.query(layout, "FROM verdicts")) == 2
         assert reader.sql("SELECT count(*) FROM verdicts").fetchall() == [(1,)]
+
+
+def test_a_pivot_is_a_query(layout):
+    assert database.query(layout, "PIVOT (SELECT id FROM verdicts) ON id").to_pylist() == [{"a": 1}]
 
 
 def test_a_damaged_database_is_rebuilt_from_the_parquet(layout):
