@@ -63,8 +63,8 @@ class Stages:
     def stale(self, names: Sequence[str]) -> list[str]:
         """Those whose inputs, parameters, code or outputs have changed since they ran."""
         with self._dvc():
-            changed: dict[str, Any] = self._repo.status([name for name in names if name != SCAN])
-        return [name for name in names if name != SCAN and name in {key.rpartition(":")[2] for key in changed}]
+            changed: dict[str, Any] = self._repo.status()  # given targets, DVC parses dvc.lock again for each
+        return [name for name in names if name != SCAN and name in changed]
 
     def reproduce(self, name: str) -> bool:
         """Runs one stage unless it is up to date, as `dvc repro -s` does. True if it ran."""
