@@ -15,14 +15,16 @@ from benchmarks.mae_device import preset
 from benchmarks.mae_doodles import doodle_study
 from benchmarks.measure import Row, timed
 from parrotwatch.mae.hardware import Hardware
+from parrotwatch.mae.job import Job
 from parrotwatch.mae.masks import fixed_masks, training_masks
 from parrotwatch.mae.model import MaskedAutoencoder
 from parrotwatch.mae.optimizers import schedule
 from parrotwatch.mae.patches import Grid
 from parrotwatch.mae.pictures import TrainingSet
-from parrotwatch.mae.scoring import FLOOR, TOLERANCE, pooled_losses, turns
+from parrotwatch.mae.scoring import FLOOR, TOLERANCE, Scorer, pooled_losses, turns
 from parrotwatch.mae.trainer import Trainer
-from parrotwatch.settings.mae import MaeConfig
+from parrotwatch.mae.training import train
+from parrotwatch.settings.mae import MaeConfig, ScoreConfig
 from parrotwatch.settings.sketches import Render, Select
 
 PEER = "transformers ViTMAEForPreTraining"
@@ -60,13 +62,13 @@ def train_peer(config, data, rate=PEER_RATE, batch=PEER_BATCH):
     return partial(mae_peer.pooled_losses, peer.model.eval(), masks=torch.from_numpy(masks))
 
 
-def time_to_flag(train, study):
+def time_to_flag(fit, study):
     """The seconds, epochs and outcome of the first of ever longer runs that flags 95%, or else of the longest one."""
     epochs = FEWEST_EPOCHS
     while True:
         config = MaeConfig(epochs=epochs, edit_length=0)
         start = time.perf_counter()
-        losses = train(config, TrainingSet(study, config))
+        losses = fit(config, TrainingSet(study, config))
         seconds, share = time.perf_counter() - start, share_flagged(study, losses)
         if share >= 0.95 or epochs == MOST_EPOCHS:
             return seconds, epochs, share
@@ -85,30 +87,58 @@ def training_row(name, study):
 
 
 @torch.inference_mode()
-def scoring_row(name, pictures, preset_name):
-    """The pooled losses under the preset's masks. Every score is a few such passes."""
-    config, size = preset(preset_name)
-    torch.manual_seed(0)
-    model = MaskedAutoencoder(config, Grid(size, 1, config.patch, ink=True)).eval()
-    model.head.weight *= 10  # or an untrained model predicts nearly nothing, whatever its layers do
-    peer, masks = mae_peer.with_weights_of(model), torch.from_numpy(training_masks(config, model.grid.count))
+def one_pass(model, pictures):
+    """Our seconds and the peer's for the pooled losses of every picture, and how far apart those lie."""
+    peer, masks = mae_peer.with_weights_of(model), torch.from_numpy(training_masks(model.config, model.grid.count))
     pixels = torch.from_numpy(np.array(pictures))
     batches = pixels[(pixels < 255).sum((1, 2, 3)).argsort()].split(2048 // model.grid.count)
     ours, losses = timed(lambda: [pooled_losses(model, batch, masks) for batch in batches], repeats=2)
     theirs, _ = timed(lambda: [mae_peer.pooled_losses(peer, batch, masks) for batch in batches], repeats=2)
-    apart = float((losses[-1] / mae_peer.pooled_losses(peer, batches[-1], masks, hide_blank=True) - 1).abs().max())
-    agreement = f"losses {apart:.0e} apart, with the same weights and blank patches masked out of the peer's attention"
-    inputs = f"{len(pixels):,} {name}, {size} px, `{preset_name}` model"
+    expected = mae_peer.pooled_losses(peer, batches[-1], masks, hide_blank=True)
+    return ours, theirs, float((losses[-1] / expected - 1).abs().max())
+
+
+def full_scoring_row(name, pictures):
+    """One pass only, as `full` cannot be trained on a CPU, and what a score skips depends on the weights."""
+    config, size = preset("full")
+    torch.manual_seed(0)
+    model = MaskedAutoencoder(config, Grid(size, 1, config.patch, ink=True)).eval()
+    model.head.weight.data *= 10  # or an untrained model predicts nearly nothing, whatever its layers do
+    ours, theirs, apart = one_pass(model, pictures)
+    inputs = f"{len(pictures):,} {name}, `full` model, one pass"
+    return Row("MAE scoring", inputs, PEER, ours, theirs, 3, f"losses {apart:.0e} apart", apart < TOLERANCE)
+
+
+def trained(study):
+    with tempfile.TemporaryDirectory() as scratch:
+        study.save(folder := Path(scratch))
+        train(Job("main", MaeConfig(), folder, folder, folder / "checkpoints", "benchmark"))
+        return Scorer(folder, ScoreConfig())
+
+
+@torch.inference_mode()
+def quick_scoring_row(name, scorer, pictures):
+    peers = [mae_peer.with_weights_of(model) for model in (scorer.model, scorer.edit_model)]
+    by_peer = partial(mae_peer.scores, peers, torch.from_numpy(pictures), scorer.masks, scorer.config)
+    repeats = 3 + 300 // len(pictures)
+    (ours, (scores, _)), (theirs, _) = timed(lambda: scorer.score(pictures), repeats), timed(by_peer, repeats)
+    apart, (our_pass, their_pass, _) = np.abs(scores - by_peer(hide_blank=True)).max(), one_pass(scorer.model, pictures)
+    agreement = f"scores {apart:.0e} apart; one pass alone is {their_pass / our_pass:.1f}x"
+    inputs = f"{len(pictures):,} {name}, `quick` model"
     return Row("MAE scoring", inputs, PEER, ours, theirs, 3, agreement, apart < TOLERANCE)
 
 
+def rows_for(name, study, large_pictures):
+    yield training_row(name, study)
+    scorer, shuffled = trained(study), np.random.default_rng(0).permutation(np.array(study.pixels))
+    yield from (quick_scoring_row(name, scorer, pictures) for pictures in (shuffled[:30], shuffled))
+    yield full_scoring_row(name, large_pictures)
+
+
 def rows():
-    yield training_row("drawings", doodle_study(32, train=128, calibration=100))
-    yield scoring_row("drawings", doodle_study(128, train=16).pixels, "full")
+    yield from rows_for("drawings", doodle_study(32, train=128, calibration=100), doodle_study(128, train=16).pixels)
     if corpora.SKETCHGRAPHS.exists():
         with tempfile.TemporaryDirectory() as scratch:
-            small = real_study(Path(scratch, "small"), 0, Render(), Select(complex=192, simple=0, edits=0))
-            yield training_row("real sketches", small)
-            yield scoring_row("real sketches", small.pixels, "quick")
+            small = real_study(Path(scratch, "small"), 0, Render(), Select(complex=192, simple=0))
             large = real_study(Path(scratch, "large"), 0, Render(size=128), Select(complex=24, simple=0, edits=0))
-            yield scoring_row("real sketches", large.pixels[large.rows("train")], "full")
+            yield from rows_for("real sketches", small, large.pixels[large.rows("train")])

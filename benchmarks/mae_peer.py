@@ -4,7 +4,8 @@ import torch
 from transformers import ViTMAEConfig, ViTMAEForPreTraining
 
 from parrotwatch.mae.model import position_table
-from parrotwatch.mae.patches import darkness
+from parrotwatch.mae.patches import blurred, darkness
+from parrotwatch.mae.scoring import COPY_HANDICAP, EXACT, FLOOR, turns
 
 
 def build(config, grid):
@@ -51,10 +52,23 @@ class PeerTrainer:
         self.optimizer.zero_grad()
 
 
-def pooled_losses(peer, pixels, masks, hide_blank=False):
+def scores(peers, pixels, masks, config, hide_blank=False):
+    """As our `Scorer`, with nothing left out: both models draw each picture and all its turns."""
+    views, kind = torch.cat([pixels, *turns(pixels, config.flips)]), 0 if config.ink_loss else 1
+    copy, edit = (
+        torch.cat([pooled_losses(peer, some, masks, blur, hide_blank)[kind] for some in views.split(512)])
+        for peer, blur in zip(peers, (0, config.edit_blur), strict=True)
+    )
+    copy, edit = copy.view(-1, len(pixels)), edit.view(-1, len(pixels))
+    copy_ratio = (copy[1:].mean(0) + FLOOR) / (COPY_HANDICAP * (copy[0] + EXACT))
+    return copy_ratio.maximum((edit[1:].mean(0) + FLOOR) / (edit[0] + FLOOR)).log().numpy()
+
+
+def pooled_losses(peer, pixels, masks, blur=0.0, hide_blank=False):
     """(2, n), as our `pooled_losses`: the error over the masked ink, and over the masked patches with ink in them."""
     pictures = darkness(pixels)
     target = peer.patchify(pictures)
+    pictures = blurred(pictures, blur * pictures.shape[-1]) if blur else pictures
     occupied = target.amax(2) > 0
     errors = values = 0
     for mask in masks:

@@ -43,10 +43,14 @@ class Transformer(nn.Module):
         self.blocks = nn.ModuleList(PackedBlock(width, heads, mlp_ratio, qkv_bias=True) for _ in range(depth))
         self.norm = nn.LayerNorm(width)
 
-    def forward(self, tokens: Tensor, packing: Packing, keep: Tensor | None = None) -> Tensor:
-        tokens = tokens + self.positions.index_select(0, packing.index % len(self.positions))
+    def placed(self, tokens: Tensor, index: Tensor) -> Tensor:
+        return tokens + self.positions.index_select(0, index % len(self.positions))
+
+    def forward(
+        self, tokens: Tensor, packing: Packing, keep: Tensor | None = None, rows: Tensor | None = None
+    ) -> Tensor:
         for block in self.blocks:
-            tokens = block(tokens, packing, keep if block is self.blocks[-1] else None)
+            tokens, rows = block(tokens, packing, keep if block is self.blocks[-1] else None, rows), None
         return self.norm(tokens)  # type: ignore[no-any-return]
 
 
@@ -85,11 +89,14 @@ class MaskedAutoencoder(nn.Module):
 
     def encode(self, patches: Tensor, packing: Packing) -> Tensor:
         tokens = self.embed(patches.flatten(0, 1).index_select(0, packing.index))
-        return self.bridge(self.encoder(tokens, packing))  # type: ignore[no-any-return]
+        return self.bridge(self.encoder(self.encoder.placed(tokens, packing.index), packing))  # type: ignore[no-any-return]
 
     def decode(self, latent: Tensor, packing: Packing, shown: Tensor, wanted: Tensor) -> Tensor:
-        tokens = self.mask_token.expand(len(packing.index), -1).index_copy(0, shown, latent.float())
-        return self.head(self.decoder(tokens, packing, wanted)).float()  # type: ignore[no-any-return]
+        """A hidden patch enters as the same token in every picture, so that token is projected once."""
+        hidden, count = self.mask_token + self.decoder.positions, self.grid.count
+        tokens = torch.cat([hidden, self.decoder.placed(latent.float(), packing.index[shown])])
+        rows = (packing.index % count).index_copy(0, shown, torch.arange(count, len(tokens), device=shown.device))
+        return self.head(self.decoder(tokens, packing, wanted, rows)).float()  # type: ignore[no-any-return]
 
     def forward(self, patches: Patches, hidden: Tensor) -> Reconstruction:
         """`hidden` is (n, patches), true where the encoder may not look."""

@@ -38,9 +38,17 @@ class Packing:
 class PackedBlock(Block):
     attn: Attention
 
-    def forward(self, x: Tensor, packing: Packing, keep: Tensor | None = None) -> Tensor:  # type: ignore[override]
-        """x is (tokens, width). With `keep`, every token is attended to but only those rows are finished."""
-        qkv = packing.pad(self.attn.qkv(self.norm1(x))).unflatten(2, (3, self.attn.num_heads, -1))
+    def forward(  # type: ignore[override]
+        self, x: Tensor, packing: Packing, keep: Tensor | None = None, rows: Tensor | None = None
+    ) -> Tensor:
+        """x is (tokens, width). With `keep`, every token is attended to but only those are finished.
+
+        With `rows`, x holds each different token once, and the tokens are `x[rows]`.
+        """
+        qkv = self.attn.qkv(self.norm1(x))
+        if rows is not None:
+            x, qkv = x.index_select(0, rows), qkv.index_select(0, rows)
+        qkv = packing.pad(qkv).unflatten(2, (3, self.attn.num_heads, -1))
         query, key, value = (part.transpose(1, 2) for part in qkv.unbind(2))  # (n, heads, length, head width)
         mixed = scaled_dot_product_attention(query, key, value, packing.filled).transpose(1, 2).reshape(-1, x.shape[1])
         if keep is not None:

@@ -12,7 +12,7 @@ from PIL import Image
 from benchmarks.mae_doodles import doodle_study
 from parrotwatch.calibration import Calibration
 from parrotwatch.errors import ParrotwatchError
-from parrotwatch.mae.scoring import TOLERANCE, Scorer, turns
+from parrotwatch.mae.scoring import COPY_HANDICAP, EXACT, FLOOR, TOLERANCE, Scorer, pooled_losses, turns
 from parrotwatch.storage.files import read_json, read_table
 
 
@@ -82,6 +82,23 @@ def test_the_edit_model_raises_the_scores_of_unseen_edits_above_those_of_novel_p
     with_edit_model = flagged()
     scorer.edit_model = None
     assert with_edit_model > flagged() + 0.15
+
+
+def test_what_scoring_skips_changes_no_score(tiny, study, publish):
+    config = replace(tiny, patch=16, width=64, decoder_width=64, epochs=400, edit_length=0.05, batch=32)
+    scorer = Scorer(publish(study, config))
+    symmetric = np.minimum(study.pixels[:4], study.pixels[:4, :, ::-1])
+    pixels = torch.from_numpy(np.concatenate([study.pixels, study.edits, symmetric, symmetric]))
+
+    def own_and_turned(model, blur):
+        own, *turned = (pooled_losses(model, each, scorer.masks, blur)[1] for each in (pixels, *turns(pixels, False)))
+        return own.detach(), torch.stack(turned).mean(0).detach() + FLOOR
+
+    own, turned = own_and_turned(scorer.model, 0.0)
+    edit_own, edit_turned = own_and_turned(scorer.edit_model, tiny.edit_blur)
+    as_copy, as_edit = turned / (COPY_HANDICAP * (own + EXACT)), edit_turned / (edit_own + FLOOR)
+    assert (as_copy > as_edit).any() and (as_copy < as_edit).any()
+    np.testing.assert_allclose(scorer.score(pixels.numpy())[0], as_copy.maximum(as_edit).log(), atol=TOLERANCE)
 
 
 @pytest.mark.parametrize(("flips", "count"), [(False, 7), (True, 4)])
