@@ -9,13 +9,11 @@ from typing import Any
 from parrotwatch.errors import ParrotwatchError
 from parrotwatch.progress import say
 from parrotwatch.storage.files import digest
-from parrotwatch.storage.locks import exclusive
 from parrotwatch.workspace.api import Workspace
 
 from .environment import prepare
-from .repository import bring_up_to_date
 from .server import prefect_server
-from .stages import SCAN, Stages
+from .stages import planned
 
 
 def _require_server(url: str) -> None:
@@ -29,12 +27,8 @@ def _require_server(url: str) -> None:
 def run(workspace: Workspace, targets: Sequence[str]) -> None:
     """Scans first, because Prefect takes seconds to start and most runs have nothing to do."""
     layout = workspace.layout
-    with exclusive(layout.lock("run"), "another run"):
-        bring_up_to_date(layout.root)
-        stages = Stages(layout.root)
-        names = stages.needed_for(targets)
-        stages.reproduce(SCAN)
-        if not (stale := stages.stale(names)):
+    with planned(layout, targets) as plan:
+        if not plan.stale:
             say("Everything is up to date.")
             return
         # A failed stage has said why already, and Prefect would add its traceback.
@@ -48,7 +42,7 @@ def run(workspace: Workspace, targets: Sequence[str]) -> None:
 
             @flow(name="pipeline")
             def scanned_pipeline() -> list[str]:
-                return run_stages(stages, names, stale)
+                return run_stages(plan)
 
             say(f"Ran {', '.join(scanned_pipeline())}.")
 

@@ -1,6 +1,5 @@
 """The flows: the pipeline with a task per DVC stage, and the two that are scheduled."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import networkx as nx
@@ -9,18 +8,17 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.events import emit_event
 
-from parrotwatch.storage.locks import exclusive
 from parrotwatch.study.table import blocks, markdown
 from parrotwatch.workspace.api import Workspace
 
-from .repository import bring_up_to_date
-from .stages import SCAN, Stages
+from .stages import Plan, planned
 
 FLAGGED_EVENT = "parrotwatch.flagged"
 
 
-def run_stages(stages: Stages, names: Sequence[str], stale: Sequence[str]) -> list[str]:
+def run_stages(plan: Plan) -> list[str]:
     """A task per stage, inside a flow, after the scan. Gives the stages that ran."""
+    stages, names, stale = plan
     ran: list[str] = []
 
     def reproduce(name: str) -> bool:
@@ -41,13 +39,8 @@ def run_stages(stages: Stages, names: Sequence[str], stale: Sequence[str]) -> li
 
 @flow(name="pipeline")
 def pipeline(workspace: str = ".", targets: list[str] | None = None) -> list[str]:
-    layout = Workspace(workspace).layout
-    with exclusive(layout.lock("run"), "another run"):
-        bring_up_to_date(layout.root)
-        stages = Stages(layout.root)
-        names = stages.needed_for(targets or [])
-        stages.reproduce(SCAN)
-        return run_stages(stages, names, stages.stale(names))
+    with planned(Workspace(workspace).layout, targets or []) as plan:
+        return run_stages(plan)
 
 
 @flow(name="audit")

@@ -8,11 +8,14 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from parrotwatch.errors import ParrotwatchError
+from parrotwatch.storage.layout import Layout
+from parrotwatch.storage.locks import exclusive
 
 from .environment import prepare, quieten_dvc
+from .repository import bring_up_to_date
 
 SCAN = "scan"
 
@@ -71,3 +74,20 @@ class Stages:
         os.environ["PARROTWATCH_IN_FLOW"] = "1"
         with self._dvc():
             return bool(self._repo.reproduce([name], single_item=True))
+
+
+class Plan(NamedTuple):
+    stages: Stages
+    needed: list[str]
+    stale: list[str]
+
+
+@contextlib.contextmanager
+def planned(layout: Layout, targets: Sequence[str]) -> Iterator[Plan]:
+    """Takes the workspace's lock for one run, and scans its inputs."""
+    with exclusive(layout.lock("run"), "another run"):
+        bring_up_to_date(layout.root)
+        stages = Stages(layout.root)
+        needed = stages.needed_for(targets)
+        stages.reproduce(SCAN)
+        yield Plan(stages, needed, stages.stale(needed))

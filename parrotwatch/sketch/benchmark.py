@@ -32,14 +32,6 @@ def _corpora(sketches: Path, variants: Path, study: Path, queries: int) -> Itera
             yield train, pa.concat_tables([each.take(np.sort(np.argsort(each["draw"])[:queries])) for each in subsets])
 
 
-def _scored(samples: pa.Table, size: int, detector: str, setting: str, scores: np.ndarray) -> pa.Table:
-    table = score_table(samples, "sketches", detector, setting, scores)
-    table = table.set_column(table.column_names.index("corpus_size"), "corpus_size", pa.repeat(size, len(table)))
-    return table.set_column(
-        table.column_names.index("score"), "score", pa.array(scores, pa.float64(), from_pandas=True)
-    )
-
-
 def _hash_table(bins: Sequence[int], variants: pa.Table) -> pa.Table:
     columns = {"key": variants["key"]}
     for name in (ORIGINAL, *EDITS):
@@ -57,14 +49,14 @@ def score_hashes(sketches: Path, variants: Path, study: Path, settings: Hash, ca
             edited = [asked[f"{name} {bins}"].to_numpy() for name in EDITS]
             values = np.select([subsets == name for name in EDITS], edited, asked[f"{ORIGINAL} {bins}"].to_numpy())
             found = np.isin(values, known[f"{ORIGINAL} {bins}"].to_numpy())
-            yield _scored(samples, len(train), "hash", f"{bins} bins", found.astype(np.float64))
+            yield score_table(samples, "sketches", "hash", f"{bins} bins", found, corpus_size=len(train))
 
 
 def score_matches(sketches: Path, variants: Path, study: Path, settings: Match) -> Iterator[pa.Table]:
+    corpus = read_columns(sketches, COLUMNS)
     for train, samples in _corpora(sketches, variants, study, settings.queries):
-        corpus = read_columns(sketches, COLUMNS)
-        corpus = corpus.filter(pc.is_in(corpus["id"], train["id"]))
-        shapes, scores, subsets = Entries.of(corpus).shapes, np.empty(len(samples)), samples["subset"].to_numpy()
+        shapes = Entries.of(corpus.filter(pc.is_in(corpus["id"], train["id"]))).shapes
+        scores, subsets = np.empty(len(samples)), samples["subset"].to_numpy()
         for places, table in rows_by_key(variants, samples["key"], ["seed", ORIGINAL, *MODS]):
             for subset in np.unique(subsets[places]):
                 rows = np.flatnonzero(subsets[places] == subset)
@@ -72,4 +64,4 @@ def score_matches(sketches: Path, variants: Path, study: Path, settings: Match) 
                 scores[places[rows]] = [
                     each.calibrating if subset == "calibration" else each.score for each in findings
                 ]
-        yield _scored(samples, len(train), "match", "default", scores)
+        yield score_table(samples, "sketches", "match", "default", scores, corpus_size=len(train))

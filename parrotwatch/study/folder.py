@@ -48,13 +48,19 @@ _ARRAYS = ("pixels", "edits", "edit_sources")
 
 
 def score_table(
-    samples: pa.Table, corpus: str, detector: str, setting: str, score: ArrayLike, loss: ArrayLike | None = None
+    samples: pa.Table,
+    corpus: str,
+    detector: str,
+    setting: str,
+    score: ArrayLike,
+    loss: ArrayLike | None = None,
+    corpus_size: int | None = None,
 ) -> pa.Table:
-    """Rows of the `scores` table for STUDY_SAMPLES rows."""
-    n = len(samples)
-    size = int((samples["subset"].to_numpy() == "train").sum())
+    """Rows of the `scores` table for STUDY_SAMPLES rows. Give `corpus_size` where they hold only some of `train`."""
+    n, size = len(samples), corpus_size or int((samples["subset"].to_numpy() == "train").sum())
     constants = {"corpus": corpus, "detector": detector, "setting": setting, "corpus_size": size}
     columns = {name: pa.repeat(value, n) for name, value in constants.items()}
     columns |= {name: samples[name] for name in STUDY_SAMPLES.names}
-    columns |= {"score": np.asarray(score, np.float64), "loss": pa.nulls(n) if loss is None else np.asarray(loss)}
+    columns["score"] = pa.array(np.asarray(score, np.float64), from_pandas=True)  # NaN becomes null
+    columns["loss"] = pa.nulls(n) if loss is None else np.asarray(loss)
     return pa.table(columns).cast(SCORES)

@@ -72,6 +72,5 @@ def pack_detectors(outputs: Path, params: Params, scores: pa.Table, out: Path) -
         own = scores.filter(pc.and_(pc.equal(scores["corpus"], corpus), pc.equal(scores["setting"], setting)))
         scored = next(by_detector(own))
         np.save(folder / "calibration.npy", scored.calibration.scores)
-        losses = scored.loss[(scored.subset == "train") & np.isfinite(scored.loss)]
-        facts = {"trained_on": scored.key["corpus_size"], "mean_loss": float(losses.mean()) if len(losses) else 0.0}
+        facts = {"trained_on": scored.key["corpus_size"], "mean_loss": scored.mean_rule[0]}
         write_json(folder / "detector.json", {**facts, "render": asdict(params.render)})

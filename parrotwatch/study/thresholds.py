@@ -30,6 +30,12 @@ class Scored(NamedTuple):
     def calibration(self) -> Calibration:
         return Calibration(self.score[(self.subset == "calibration") & self.complex & ~np.isnan(self.score)])
 
+    @property
+    def mean_rule(self) -> tuple[float, int]:
+        """The paper's threshold, the mean training loss, and how many losses it is the mean of."""
+        losses = self.loss[(self.subset == "train") & np.isfinite(self.loss)]
+        return float(losses.sum()) / max(len(losses), 1), len(losses)
+
     def flags(self, rule: str, threshold: float) -> Flags:
         return self.loss <= threshold if rule == "mean" else self.score > threshold
 
@@ -45,9 +51,9 @@ def _rules(scored: Scored, rate: float) -> Iterator[dict[str, object]]:
     if (scored.key["corpus"], scored.key["detector"]) == ("sketches", "hash"):
         yield {"rule": "exact", "threshold": 0.0}
         return
-    losses = scored.loss[(scored.subset == "train") & np.isfinite(scored.loss)]
-    if len(losses):
-        yield {"rule": "mean", "threshold": float(losses.mean()), "n": len(losses)}
+    mean_loss, count = scored.mean_rule
+    if count:
+        yield {"rule": "mean", "threshold": mean_loss, "n": count}
     calibration = scored.calibration
     if note := calibration.shortfall(rate):
         say(f"No calibrated threshold for {scored.key['detector']} on {scored.key['corpus']}: {note}.")
