@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from parrotwatch.jit import Array, jit
 from parrotwatch.sketch.geometry import draw, frame, is_drawn, midpoint, normalised, set_arc
-from parrotwatch.sketch.jit import Array, jit
 from parrotwatch.sketch.ragged import Ragged
 from parrotwatch.sketch.record import ARC, CIRCLE, CX, CY, KIND, RADIUS, SEGMENT, X0, X1, Y0, Y1
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from parrotwatch.jit import Array, jit
 from parrotwatch.sketch.geometry import TAU, norm
-from parrotwatch.sketch.jit import Array, jit
 from parrotwatch.sketch.record import (
     ARC,
     CENTRE,

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from parrotwatch.calibration import Calibration, by_chance
+from parrotwatch.jit import Array
 from parrotwatch.progress import say
 from parrotwatch.rows import CheckRow, Match, check_row
 from parrotwatch.settings.sketches import IndexSketches
 from parrotwatch.sketch.batch import curves_in
 from parrotwatch.sketch.graph_hash import graph_hashes
-from parrotwatch.sketch.jit import Array
 from parrotwatch.sketch.match.entries import COLUMNS, Entries
 from parrotwatch.sketch.match.marks import mark_all
 from parrotwatch.sketch.match.search import NO_SCORE, Finding, Shapes

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from parrotwatch.jit import Array, jit
 from parrotwatch.sketch.equations import HOLDS
 from parrotwatch.sketch.geometry import is_round, junctions, norm
-from parrotwatch.sketch.jit import Array, jit
 from parrotwatch.sketch.record import (
     ARC,
     CIRCLE,

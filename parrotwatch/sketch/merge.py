@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from parrotwatch.jit import Array, jit
 from parrotwatch.sketch.geometry import TAU, at_angle, junctions, norm, order_of, root, set_arc, slant, span, unite
-from parrotwatch.sketch.jit import Array, jit
 from parrotwatch.sketch.record import ARC, CIRCLE, CURVE_WIDTH, CX, CY, KIND, LINE, RADIUS, X0, X1, Y0, Y1
 
 TOUCH = 1e-4  # of the longer side

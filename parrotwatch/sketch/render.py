@@ -6,9 +6,9 @@ import zlib
 
 import numpy as np
 
+from parrotwatch.jit import Array, jit
 from parrotwatch.settings.sketches import Render
 from parrotwatch.sketch.geometry import at_angle, frame, is_round, moved, span
-from parrotwatch.sketch.jit import Array, jit
 from parrotwatch.sketch.ragged import Ragged
 from parrotwatch.sketch.record import CONSTRUCTION, KIND, POINT, RADIUS, X0, X1, Y0, Y1
 

@@ -6,8 +6,8 @@ three times over. Unlike centres, these points move little when the curve does.
 
 import numpy as np
 
+from parrotwatch.jit import Array, jit
 from parrotwatch.sketch.geometry import is_drawn, is_round, midpoint, mix, norm, normalised, span
-from parrotwatch.sketch.jit import Array, jit
 from parrotwatch.sketch.merge import TOUCH, fit_runs, merge_lines, merge_rounds
 from parrotwatch.sketch.ragged import Ragged
 from parrotwatch.sketch.record import CIRCLE, CURVE_WIDTH, CX, CY, KIND, LINE, RADIUS, X0, X1, Y0, Y1

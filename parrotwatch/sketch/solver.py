@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from parrotwatch.jit import Array, jit
 from parrotwatch.sketch.equations import GAP, HEADING, SIDE, VALUE, System, residual
 from parrotwatch.sketch.geometry import norm, root, unite
-from parrotwatch.sketch.jit import Array, jit
 
 TOLERANCE = 1e-9  # of the sketch's size
 _STEPS = 40

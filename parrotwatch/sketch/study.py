@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from parrotwatch.calibration import uniform
+from parrotwatch.jit import Array
 from parrotwatch.settings.sketches import Render, Select, Vary
 from parrotwatch.sketch.batch import curves_in
 from parrotwatch.sketch.edits import separation
-from parrotwatch.sketch.jit import Array
 from parrotwatch.sketch.ragged import Ragged
 from parrotwatch.sketch.render import render, render_png
 from parrotwatch.sketch.variants import (

@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from parrotwatch.calibration import uniform
+from parrotwatch.jit import Array
 from parrotwatch.progress import say
 from parrotwatch.settings.sketches import Vary
 from parrotwatch.sketch.batch import curves_in
 from parrotwatch.sketch.edits import drop_one, quantise
-from parrotwatch.sketch.jit import Array
 from parrotwatch.sketch.ragged import Ragged
 from parrotwatch.sketch.record import CONSTRAINT_WIDTH, Constraint
 from parrotwatch.sketch.shape import shapes_of

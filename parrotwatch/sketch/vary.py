@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from parrotwatch.jit import Array, jit
 from parrotwatch.sketch.equations import HEADING, System, add_constraint, new_system, on_round
 from parrotwatch.sketch.geometry import draw, frame, is_drawn, is_round, mix, moved, norm, order_of, span
 from parrotwatch.sketch.infer import infer_constraints
-from parrotwatch.sketch.jit import Array, jit
 from parrotwatch.sketch.ragged import Ragged
 from parrotwatch.sketch.record import (
     ARC,

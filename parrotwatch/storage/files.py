@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from parrotwatch.errors import ParrotwatchError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _FORMAT_KEY = b"parrotwatch.format"
 
 

@@ -73,5 +73,7 @@ def test_history_from_a_newer_release_is_refused(watched, monkeypatch):
         newer.setattr(files, "FORMAT_VERSION", files.FORMAT_VERSION + 1)
         watched.check(query, batch="later")
     watched.layout.database.unlink()
-    with pytest.raises(ParrotwatchError, match=r"verdicts.parquet has format version 2.*upgrade"):
+    with pytest.raises(
+        ParrotwatchError, match=rf"verdicts.parquet has format version {files.FORMAT_VERSION + 1}.*upgrade"
+    ):
         watched.sql("FROM verdicts")

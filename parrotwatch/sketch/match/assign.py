@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from parrotwatch.jit import Array, jit, vectorised
 from parrotwatch.sketch.geometry import norm
-from parrotwatch.sketch.jit import Array, jit, vectorised
 from parrotwatch.sketch.match.marks import LABEL, LENGTH, MARKED_WIDTH
 from parrotwatch.sketch.record import CIRCLE, KIND, RADIUS, X0, X1, Y0, Y1
 from parrotwatch.sketch.shape import POSES, XM, YM, posed
@@ -90,13 +90,26 @@ def _fill(costs: Array, lowest: Array, q: Array, shape: Array) -> None:
 
 
 @jit
-def hungarian(costs: Array) -> Array:
-    """The cheapest column for each row, no column twice, by shortest augmenting paths. Rows <= columns."""
+def hungarian(costs: Array, limit: float) -> Array:
+    """The cheapest column for each row, no column twice, by shortest augmenting paths. Rows <= columns.
+
+    It gives no rows as soon as the total is sure to exceed `limit`.
+    """
     n, m = costs.shape
-    reals, integers = np.zeros((3, m + 1)), np.full((3, m + 1), -1)
+    reals, integers = np.zeros((3, m + 1)), np.full((4, m + 1), -1)
     row_price, column_price, slack = reals[0], reals[1], reals[2]
-    owner, came_from, visited = integers[0], integers[1], integers[2]
-    for start in range(n):
+    owner, came_from, visited, waiting = integers[0], integers[1], integers[2], integers[3]
+    bound, left = 0.0, 0
+    for row in range(n):  # most rows get their cheapest column, and need no search
+        column = 0
+        for j in range(m):
+            column = j if costs[row, j] < costs[row, column] else column
+        row_price[row], bound = costs[row, column], bound + costs[row, column]
+        if owner[column] < 0:
+            owner[column] = row
+        else:
+            waiting[left], left = row, left + 1
+    for start in waiting[:left]:
         owner[m], column = start, m
         slack[:] = math.inf
         while owner[column] >= 0:
@@ -108,6 +121,9 @@ def hungarian(costs: Array) -> Array:
                         slack[j], came_from[j] = reduced, column
                     if slack[j] < step:
                         step, nearest = slack[j], j
+            bound += step
+            if bound > limit:
+                return np.empty(0, np.int64)
             for j in range(m + 1):
                 if visited[j] == start:
                     row_price[owner[j]] += step
@@ -121,17 +137,18 @@ def hungarian(costs: Array) -> Array:
     for j in range(m):
         if owner[j] >= 0:
             chosen[owner[j]] = j
-    return chosen
+    return chosen if bound <= limit else chosen[:0]
 
 
 @jit
-def _solve(filled: Array, first: int, n: int, m: int) -> tuple[float, Array]:
-    """Pairs the n query curves from `first` on with the m corpus curves."""
+def _solve(filled: Array, first: int, n: int, m: int, limit: float) -> tuple[float, Array]:
+    """Pairs the n query curves from `first` on with the m corpus curves. A total above `limit` may come as infinity."""
     costs = np.full((n, max(n, m)), UNMATCHED, np.float32)
     for i in range(n):
         for j in range(m):
             costs[i, j] = filled[j, first + i]
-    pairs, total = hungarian(costs), 0.0
+    pairs = hungarian(costs, limit)
+    total = 0.0 if len(pairs) else math.inf
     for i, j in enumerate(pairs):
         total += costs[i, j]
         if costs[i, j] >= UNMATCHED:
@@ -164,7 +181,8 @@ def best_pose(posed_columns: Array, size: int, shape: Array, limit: float) -> tu
         pose = int(np.argmin(bounds))
         if _mean_cost(bounds[pose], n, size, m) >= min(best - 1e-7, limit):
             break
-        cost, bounds[pose] = _mean_cost(_solve(work, pose * n, n, m)[0], n, size, m), math.inf
+        room = (min(best, limit) - _mean_cost(0.0, n, size, m)) * max(size, m) * n / size  # `_mean_cost`, undone
+        cost, bounds[pose] = _mean_cost(_solve(work, pose * n, n, m, room + 1e-6)[0], n, size, m), math.inf
         best, chosen = (cost, pose) if cost < best else (best, chosen)
     return (best, chosen) if best <= limit else (UNMATCHED, 0)
 
@@ -200,7 +218,7 @@ def align(query: Array, size: int, shape: Array) -> tuple[float, Array, Array]:
     for attempt in range(3):
         moved = _refitted(query, shape, pairs) if attempt else query
         _fill(work, work[m], by_column(moved, 1), shape)
-        new_total, new_pairs = _solve(work, 0, n, m)
+        new_total, new_pairs = _solve(work, 0, n, m, math.inf)
         if new_total >= total:
             break
         total, pairs, query = new_total, new_pairs, moved

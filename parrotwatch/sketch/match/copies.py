@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from parrotwatch.jit import Array, jit
 from parrotwatch.sketch.geometry import norm
-from parrotwatch.sketch.jit import Array, jit
 from parrotwatch.sketch.match.assign import distance, placed
 from parrotwatch.sketch.match.marks import LENGTH, rank, turned
 from parrotwatch.sketch.record import CIRCLE, KIND, RADIUS, X0, X1

@@ -1,40 +1,55 @@
-"""A short vector per shape, for retrieval: where each sort of curve lies, and which surroundings occur."""
+"""A short vector per shape, for retrieval: the quantiles of where its curves lie and of how large they are.
+
+Pairing curves can cost no less than pairing their sorted coordinates, so a shape that matches well is near here too.
+Nothing is binned by a threshold, which a light edit could cross.
+"""
 
 import math
 
 import numpy as np
 
-from parrotwatch.sketch.geometry import mix
-from parrotwatch.sketch.jit import Array, jit
-from parrotwatch.sketch.match.marks import LABEL, LENGTH, is_slanted
-from parrotwatch.sketch.record import ARC, CIRCLE, KIND, X0, X1, Y0, Y1
-from parrotwatch.sketch.shape import POSES, XM, posed
+from parrotwatch.jit import Array, jit
+from parrotwatch.sketch.geometry import order_of
+from parrotwatch.sketch.record import ARC, CIRCLE, KIND, RADIUS, X0, X1, Y0, Y1
+from parrotwatch.sketch.shape import POSES, XM, YM, posed
 
-_GRID, _SORTS, _LABELS = 4, 5, 42
-_SPATIAL = _SORTS * _GRID * _GRID
-DIMENSIONS = _SPATIAL + _LABELS + _SORTS + 1
+_QUANTILES, _OF_OPEN_CURVES, _OF_CIRCLES, _COUNTS = 6, 7, 3, 4
+_MEASURES = _OF_OPEN_CURVES + _OF_CIRCLES
+DIMENSIONS = _MEASURES * _QUANTILES + _COUNTS
+
+
+@jit
+def _add_quantiles(values: Array, out: Array) -> None:
+    """The mean of each equal share of the sorted values, weighted so that every curve counts once."""
+    share = _QUANTILES / max(len(values), 1)
+    for place, i in enumerate(order_of(values)):
+        low, high = place * share, (place + 1) * share
+        for cell in range(int(low), min(int(high) + 1, _QUANTILES)):
+            out[cell] += values[i] * (min(high, cell + 1) - max(low, cell)) / math.sqrt(share)
 
 
 @jit
 def _describe(marked: Array, pose: int, vector: Array) -> None:
-    counts = vector[_SPATIAL + _LABELS :]
+    measures, opened, circles, arcs = np.empty((_MEASURES, len(marked))), 0, 0, 0
     for row in marked:
+        x, y = posed(np.float64(row[XM]), np.float64(row[YM]), pose)
         dx, dy = posed(row[X1] - row[X0], row[Y1] - row[Y0], pose)
-        sort = 4 if row[KIND] == CIRCLE else 3 if row[KIND] == ARC else 2 if is_slanted(row) else int(abs(dy) > abs(dx))
-        counts[sort] += 1
-        vector[_SPATIAL + mix(int(row[LABEL]) % 256, 0) % _LABELS] += 0.5
-        for column in (X0, X1, XM):
-            x, y = posed(row[column], row[column + 1], pose)
-            x, y = min(max(x + 0.5, 0.0), 0.9999) * (_GRID - 1), min(max(y + 0.5, 0.0), 0.9999) * (_GRID - 1)
-            cell, u, v = (sort * _GRID + int(y)) * _GRID + int(x), x - int(x), y - int(y)
-            weight = (0.5 + row[LENGTH]) / 3
-            vector[cell] += weight * (1 - u) * (1 - v)
-            vector[cell + 1] += weight * u * (1 - v)
-            vector[cell + _GRID] += weight * (1 - u) * v
-            vector[cell + _GRID + 1] += weight * u * v
-    for i in range(DIMENSIONS):
-        vector[i] = math.sqrt(vector[i] / len(marked))
-    vector[-1] = math.log(len(marked))
+        if row[KIND] == CIRCLE:
+            measures[-3, circles], measures[-2, circles], measures[-1, circles] = x, y, row[RADIUS]
+            circles += 1
+            continue
+        slope = dx * dy / (dx * dx + dy * dy + 1e-12)
+        for measure, value in enumerate(
+            (x, y, 0.7 * (x + y), 0.7 * (x - y), 0.8 * abs(dx), 0.8 * abs(dy), 0.3 * slope)
+        ):
+            measures[measure, opened] = value
+        opened, arcs = opened + 1, arcs + (row[KIND] == ARC)
+    for measure in range(_MEASURES):
+        count = opened if measure < _OF_OPEN_CURVES else circles
+        _add_quantiles(measures[measure, :count], vector[measure * _QUANTILES :])
+    # One curve more matters less in a large drawing.
+    for place, (count, weight) in enumerate(((opened, 1.6), (circles, 1.2), (arcs, 0.6), (len(marked), 0.8))):
+        vector[-1 - place] = weight * math.sqrt(count + 8)
 
 
 @jit

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
+from parrotwatch.jit import Array, jit
 from parrotwatch.sketch.geometry import norm, order_of
-from parrotwatch.sketch.jit import Array, jit
 from parrotwatch.sketch.match.assign import (
     SAMPLED,
     UNMATCHED,

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import faiss
 import numpy as np
 
-from parrotwatch.sketch.jit import Array
+from parrotwatch.jit import Array
 from parrotwatch.sketch.match.copies import SIGNATURE_SLACK, signature, signatures, superimposed
 from parrotwatch.sketch.match.descriptor import DIMENSIONS, describe_all, describe_poses
 from parrotwatch.sketch.match.evidence import VERIFIED, examine
@@ -29,7 +29,7 @@ _CURVE_BUDGET = 200_000  # curves verified per query, which bounds the time that
 _REDRAWN = 3  # candidates tested for being the same ink
 _PER_THREAD = 16
 _FLAT_UP_TO = 8192
-_PER_LIST, _PROBES = 256, 24
+_PER_LIST, _PROBES = 256, 48
 
 # A shape of few free numbers is commonplace once this many unrelated corpus items look like it.
 _CROWDED_NUMBERS, _CROWD, _LOOK_ALIKE = 4, 8, 0.008
@@ -50,6 +50,18 @@ class Finding(NamedTuple):
         return math.nan if self.kind == "copy" else self.score
 
 
+def _vectors(marked: Ragged) -> Any:
+    descriptors = describe_all(*marked)
+    if marked.n <= _FLAT_UP_TO:
+        vectors: Any = faiss.IndexFlatL2(DIMENSIONS)
+    else:
+        vectors = faiss.index_factory(DIMENSIONS, f"IVF{marked.n // _PER_LIST},SQfp16")
+        vectors.cp.max_points_per_centroid, vectors.nprobe = 48, _PROBES
+        vectors.train(descriptors)
+    vectors.add(descriptors)
+    return vectors
+
+
 @dataclass(frozen=True)
 class Shapes:
     rows: Array
@@ -64,18 +76,17 @@ class Shapes:
 
     @classmethod
     def build(cls, marked: Ragged, groups: Array, owners: Array) -> "Shapes":
-        descriptors = describe_all(*marked)
-        if marked.n <= _FLAT_UP_TO:
-            vectors: Any = faiss.IndexFlatL2(DIMENSIONS)
-        else:
-            vectors = faiss.index_factory(DIMENSIONS, f"IVF{marked.n // _PER_LIST},SQfp16")
-            vectors.cp.max_points_per_centroid, vectors.nprobe = 48, _PROBES
-            vectors.train(descriptors)
-        vectors.add(descriptors)
         values = signatures(*marked)
         order = np.argsort(values, kind="stable")
         return cls(
-            *marked, all_free_numbers(*marked), groups, owners, values[order], order, vectors, Ranker.load(WEIGHTS)
+            *marked,
+            all_free_numbers(*marked),
+            groups,
+            owners,
+            values[order],
+            order,
+            _vectors(marked),
+            Ranker.load(WEIGHTS),
         )
 
     def save(self, folder: Path) -> None:
@@ -89,6 +100,8 @@ class Shapes:
         # Copy-on-write maps count as writable, so Numba reuses the kernels that it compiled for built arrays.
         arrays: dict[str, Any] = {name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c")) for name in _ARRAYS}
         vectors = faiss.read_index(str(folder / "vectors.faiss"), faiss.IO_FLAG_MMAP_IFC)
+        if vectors.d != DIMENSIONS:  # format 1 holds other descriptors of the same shapes
+            vectors = _vectors(Ragged(arrays["rows"], arrays["starts"]))
         return cls(**arrays, vectors=vectors, ranker=Ranker.load(folder / WEIGHTS.name))
 
     def shape(self, entry: int) -> Array:

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from parrotwatch.jit import Array, jit
 from parrotwatch.sketch.geometry import norm
-from parrotwatch.sketch.jit import Array, jit
 from parrotwatch.sketch.match.marks import LENGTH, distinct, levelled
 from parrotwatch.sketch.record import ARC, CIRCLE, KIND, LINE, RADIUS, X0, X1, Y0, Y1
 from parrotwatch.sketch.shape import XM, YM

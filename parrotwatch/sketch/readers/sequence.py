@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from parrotwatch.jit import Array, jit
 from parrotwatch.sketch.geometry import TAU, at_angle
-from parrotwatch.sketch.jit import Array, jit
 from parrotwatch.sketch.readers.entities import arc_angles, line_ends
 from parrotwatch.sketch.readers.unpickle import (
     FORBIDDEN,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from parrotwatch.sketch.jit import Array, jit
+from parrotwatch.jit import Array, jit
 
 KEYS = (
     *("isConstruction", "clockwise", "x", "y", "pntX", "pntY", "dirX", "dirY", "startParam", "endParam"),
