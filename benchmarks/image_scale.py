@@ -1,69 +1,75 @@
-"""Time and peak memory of indexing generated images: python -m benchmarks.image_scale [COUNT...]."""
+"""Indexing generated images as DVC stages, and asking that index: `python -m benchmarks.image_scale [COUNT...]`."""
 
-import multiprocessing
-import resource
 import sys
-import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
+from parrotwatch.flows.repository import create_workspace
 
-from benchmarks.art import list_files
 from benchmarks.image_accuracy import document
+from benchmarks.measure import timed
+from benchmarks.scale import HOME, reproduce
+from parrotwatch import Workspace
 from parrotwatch.artists.painters import SUBJECTS, Painter
+from parrotwatch.artists.sample import write_sample
 from parrotwatch.image import edits
-from parrotwatch.image.backbone import Backbone
-from parrotwatch.image.build import Indexer, build_index
-from parrotwatch.image.index import ImageIndex
-from parrotwatch.image.pixels import jpeg
+from parrotwatch.image.pixels import fit, jpeg
 from parrotwatch.image.reader import read_image
-from parrotwatch.settings.images import IndexImages
-from parrotwatch.storage.executor import IN_PROCESS
+from parrotwatch.rows import Document
+from parrotwatch.storage.executor import Executor
 
-QUERIES = 100
-
-
-def generate(folder, count):
-    rng = np.random.default_rng(0)
-    for number in range(count):
-        painter = replace(Painter.invent(rng), width=rng.uniform(4, 7))  # broad strokes are quick to paint
-        (folder / f"{number}.jpg").write_bytes(jpeg(painter.paint(SUBJECTS[number % len(SUBJECTS)], rng)))
+QUERIES = 200
 
 
-def index(corpus, count):
-    """One row of the table. One process does all the work, so that its clock and memory tell the whole story."""
-    settings, rng = IndexImages(), np.random.default_rng(1)
-    with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryDirectory() as name:
-        folder, start = Path(name), time.perf_counter()
-        files = list_files(corpus, {f"{number}.jpg": None for number in range(count)})
-        indexer = Indexer(corpus, Backbone.choose(settings, corpus, False), settings, Path(cache), IN_PROCESS)
-        build_index(folder, files, indexer, synthetic=True)
-        wall, cpu = time.perf_counter() - start, time.process_time()
-        size = sum(file.stat().st_size for file in folder.iterdir())
-
-        sources = [f"{number}.jpg" for number in rng.integers(count, size=QUERIES)]
-        pictures = [edits.heavy(read_image((corpus / path).read_bytes()), rng) for path in sources]
-        queries, start = list(map(document, sources, pictures)), time.process_time()
-        rows = ImageIndex(folder, corpus, Path(cache)).check(queries, "match", 1, 0.01)
-        each = (time.process_time() - start) / QUERIES
-    caught = sum(row["flagged"] and row["matches"][0]["id"] == row["id"] for row in rows)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    cells = f"{wall:.0f} s", f"{cpu:.0f} s", f"{peak / 1e6:.0f} MB", f"{size / 1e6:.0f} MB", f"{each * 1000:.0f} ms"
-    return f"| {count:,} | {' | '.join(cells)} | {caught}/{QUERIES} |"
+def paint(number):
+    rng = np.random.default_rng(number)
+    painter = replace(Painter.invent(rng), width=rng.uniform(4, 7))  # broad strokes are quick to paint
+    return painter.paint(SUBJECTS[number % len(SUBJECTS)], rng)
 
 
-def main():
-    counts = [int(argument) for argument in sys.argv[1:]] or [2000, 20000]
-    print(f"| Images | Wall | CPU | Peak memory | Index | CPU per query | mod2 caught |\n|{'---|' * 7}")
-    with tempfile.TemporaryDirectory() as corpus:
-        generate(Path(corpus), max(counts))
-        for count in counts:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-                print(fresh.submit(index, Path(corpus), count).result(), flush=True)
+def write_pictures(paths):
+    for path in paths:
+        path.write_bytes(jpeg(paint(int(path.stem))))
+
+
+def workspace(count):
+    """With the pretrained models, which only the built-in sample does without."""
+    folder, corpus, sample = HOME / f"ws-images-{count}", HOME / f"images-{count}", HOME / "painters"
+    if not sample.exists():
+        write_sample(sample, 8, 0)
+    if not folder.exists():
+        corpus.mkdir(exist_ok=True)
+        paths = [corpus / f"{number}.jpg" for number in range(count)]
+        Executor().map(write_pictures, [paths[start::64] for start in range(64)])
+        inputs = {"sketches": None, "images": corpus, "artists": sample / "artists", "negatives": sample / "negatives"}
+        create_workspace(folder, inputs, "quick")
+    return folder, corpus
+
+
+def row(count):
+    (folder, corpus), rng = workspace(count), np.random.default_rng(1)
+    seconds, memory = reproduce(folder, "index")
+    reproduce(folder, "artists")
+    size = sum(file.stat().st_size for file in (folder / "outputs" / "image_index").iterdir())
+    opened, sources = Workspace(folder), [f"{number}.jpg" for number in rng.integers(count, size=QUERIES)]
+    answers = opened.check(
+        document(path, edits.heavy(read_image((corpus / path).read_bytes()), rng)) for path in sources
+    )
+    caught = sum(each["flagged"] and each["matches"][0]["id"] == each["id"] for each in answers)
+
+    # Embeddings are cached, so each run needs pictures of its own.
+    fresh = [
+        Document("new.jpg", jpeg(fit(paint(seed), 1024)))
+        for seed in np.random.default_rng().integers(2**32, 2**33, 101)
+    ]
+    opened.attribute(fresh.pop())
+    both, (checked, _) = timed(lambda: (opened.check(fresh), opened.attribute(fresh)))
+    cells = f"{seconds:.0f} s, {memory:.1f} GB", f"{size / 1e6:.0f} MB", f"{len(fresh) / both:.1f}"
+    return f"| {count:,} | {' | '.join(cells)} | {caught} of {QUERIES} | {checked.summary['flagged']} of {len(fresh)} |"
 
 
 if __name__ == "__main__":
-    main()
+    print("| Images | Indexing | Index | `check` and `attribute`, images a second | mod2 caught | New flagged |")
+    print("|---" * 6 + "|")
+    for count in map(int, sys.argv[1:] or (2000, 20000)):
+        print(row(count), flush=True)

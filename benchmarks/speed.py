@@ -6,7 +6,8 @@ from importlib import import_module
 MODULES = ("sketches", "mae", "images", "checking")
 
 if __name__ == "__main__":
-    print("| Work | Input | Peer | Ours | Peer's | Ratio | Target | Agreement | |")
+    print("| Work | Input | Peer | Ours | Peer's | Ratio | Target | Agreement | Outcome |")
+    print("|---" * 9 + "|")
     missed = 0
     for module in sys.argv[1:] or MODULES:
         for row in import_module(f"benchmarks.{module}").rows():

@@ -7,6 +7,7 @@ from pathlib import Path
 from parrotwatch.errors import ParrotwatchError
 from parrotwatch.progress import say
 from parrotwatch.settings.params import load_params
+from parrotwatch.startup import spare_the_collector
 from parrotwatch.storage.layout import Layout
 from parrotwatch.storage.locks import exclusive
 
@@ -16,6 +17,7 @@ from .stage import Stage
 def main() -> None:
     if len(sys.argv) < 2 or not Path(__file__).with_name(f"{sys.argv[1]}.py").exists():
         sys.exit("usage: parrotwatch-stage NAME [ARGUMENT...], as in the `cmd` lines of dvc.yaml")
+    spare_the_collector()
     name, *arguments = sys.argv[1:]
     layout = Layout(Path.cwd())
     try:

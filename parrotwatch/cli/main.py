@@ -10,6 +10,7 @@ from pathlib import Path
 from parrotwatch.cli.output import FORMATS
 from parrotwatch.errors import ParrotwatchError
 from parrotwatch.progress import say
+from parrotwatch.startup import spare_the_collector
 
 _EXIT = """\
 exit status: 0; 1 when more than --max-flagged percent are flagged; 2 for a wrong call,
@@ -88,6 +89,7 @@ def parser() -> argparse.ArgumentParser:
 
 def main() -> None:
     arguments = parser().parse_args()
+    spare_the_collector()
     from parrotwatch.cli import commands
 
     if isinstance(sys.stdout, io.TextIOWrapper):
