@@ -22,6 +22,7 @@ from parrotwatch.progress import say
 from parrotwatch.rows import AttributeRow, Attribution, Candidate, Document, Match, attribute_error
 from parrotwatch.settings.artists import FitArtists
 from parrotwatch.storage.files import read_json, read_table, write_json, write_table
+from parrotwatch.threads import one_blas_thread
 
 
 def write_model(folder: Path, embedded: Embedded, backbone: Backbone, settings: FitArtists, synthetic: bool) -> None:
@@ -58,7 +59,8 @@ class Attributor:
         self._thumbnails = Blobs(folder, "thumbnails")
 
     def attribute(self, documents: Sequence[Document], top: int, rate: float) -> list[AttributeRow]:
-        return [self._attribute(document, top, rate) for document in documents]
+        with one_blas_thread():
+            return [self._attribute(document, top, rate) for document in documents]
 
     def thumbnail(self, id: str) -> bytes:
         if id not in self._paths:

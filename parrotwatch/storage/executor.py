@@ -11,6 +11,7 @@ from typing import TypeVar
 from parrotwatch.errors import ParrotwatchError
 from parrotwatch.settings.section import Section, knob
 from parrotwatch.startup import spare_the_collector
+from parrotwatch.threads import one_blas_thread
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -23,6 +24,7 @@ def cores() -> int:
 def _start_worker() -> None:
     """One thread each, as there is a worker per core. Workers would also outlive a stage that was killed."""
     os.environ.update(OMP_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
+    one_blas_thread()  # NumPy may have read the environment already
     spare_the_collector()
 
     def watch() -> None:

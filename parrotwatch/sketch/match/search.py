@@ -21,6 +21,7 @@ from parrotwatch.sketch.match.ranker import WEIGHTS, Ranker
 from parrotwatch.sketch.match.simplicity import STOCK, all_free_numbers, free_numbers
 from parrotwatch.sketch.ragged import Ragged
 from parrotwatch.storage.executor import cores
+from parrotwatch.threads import search_on_one_thread
 
 COPY_SCORE = 100.0  # above any log-odds
 NO_SCORE = -100.0
@@ -113,9 +114,8 @@ class Shapes:
 
     def retrieve(self, marked: Array, spare: int) -> Array:
         """Entries by descriptor distance, with `spare` more than will be verified."""
-        faiss.omp_set_num_threads(1)
         wanted = min(self.candidates, max(_CURVE_BUDGET // len(marked), VERIFIED)) + spare
-        distances, entries = self.vectors.search(describe_poses(marked), min(wanted, len(self.numbers)))
+        distances, entries = search_on_one_thread(self.vectors, describe_poses(marked), min(wanted, len(self.numbers)))
         ranked = entries.ravel()[np.argsort(distances.ravel(), kind="stable")]
         ranked = ranked[np.sort(np.unique(ranked, return_index=True)[1])]
         return np.asarray(ranked[ranked >= 0][:wanted])
