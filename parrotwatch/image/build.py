@@ -20,6 +20,7 @@ from parrotwatch.progress import say
 from parrotwatch.settings.images import IndexImages
 from parrotwatch.storage.executor import Executor
 from parrotwatch.storage.files import write_json
+from parrotwatch.threads import one_blas_thread
 
 # Two corpus images that agree this well are one picture stored twice, and say nothing about chance.
 DUPLICATE = 0.6
@@ -45,7 +46,7 @@ class Indexer:
 
     def search(self, gallery: Gallery, image: Image.Image, without: NDArray[np.intp] | None = None) -> list[Hit]:
         embeddings = self.backbone.embed_query(views(image), pixel_digest(image), self.cache / "image_queries")
-        return gallery.verify(image, gallery.retrieve(embeddings, without))
+        return gallery.search(image, embeddings, without)
 
     def ask(
         self, folder: Path, question: Callable[["Indexer", Gallery, Row], Result], rows: Sequence[Row]
@@ -59,7 +60,8 @@ class Indexer:
         self, folder: Path, question: Callable[["Indexer", Gallery, Row], Result], rows: Sequence[Row]
     ) -> list[Result]:
         gallery = Gallery(folder, self.settings.shortlist)
-        return [question(self, gallery, row) for row in rows]
+        with one_blas_thread():
+            return [question(self, gallery, row) for row in rows]
 
 
 def build_index(folder: Path, files: pa.Table, indexer: Indexer, synthetic: bool) -> None:

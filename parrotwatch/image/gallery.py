@@ -1,4 +1,4 @@
-"""The searchable form of a corpus: retrieval by embedding, then verification by keypoints and pixels."""
+"""The searchable form of a corpus: retrieval by embedding and keypoints, then verification by keypoints and pixels."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,10 +19,12 @@ from parrotwatch.image.keypoints import Affine, Keypoints, align, detect
 from parrotwatch.image.pixels import thumbnail
 from parrotwatch.image.reader import read_image
 from parrotwatch.image.verify import agreement, frame_to_frame
+from parrotwatch.image.votes import Votes, write_votes
 from parrotwatch.storage.files import read_table, write_table
 
 _DIMENSIONS = 256
 _WHITENING_ITEMS = 4000
+_VOTED = 6  # pictures that keypoints add to the shortlist
 _VERIFIED = 3  # of the shortlist, those with the most agreeing keypoints are compared pixel by pixel
 _MIRROR = np.array([-1.0, 1.0, 1.0])
 
@@ -66,6 +68,7 @@ def write_gallery(folder: Path, files: pa.Table, parts: Sequence[Path]) -> None:
             add_keypoints(row["keypoints"])
             order.append(items[row["key"]])
     vectors.flush()
+    write_votes(folder, Blobs(folder, "keypoints"), len(order))
     write_table(folder / "items.parquet", pa.Table.from_pylist(order))
 
 
@@ -98,6 +101,7 @@ class Gallery:
         self.items = read_table(folder / "items.parquet")
         self.hashes: NDArray[np.int64] = self.items["phash"].to_numpy()
         self.thumbnails, self._keypoints = Blobs(folder, "thumbnails"), Blobs(folder, "keypoints")
+        self._votes = Votes(folder)
         self._vectors = np.load(folder / "vectors.npy", mmap_mode="r")
         whitening = np.load(folder / "whitening.npy")
         self._mean, self._projection = whitening[:, 0].copy(), whitening[:, 1:].copy()
@@ -121,9 +125,16 @@ class Gallery:
         nearest = np.sort(np.argpartition(-similarity, count - 1)[:count])
         return [int(row) for row in nearest[np.argsort(-similarity[nearest], kind="stable")]]
 
+    def search(self, image: Image.Image, embeddings: Embeddings, without: NDArray[np.intp] | None = None) -> list[Hit]:
+        keypoints = Keypoints.unpack(detect(image))
+        rows = self.retrieve(embeddings, without) + self._votes.leaders(keypoints, _VOTED, without)
+        return self._verify(image, keypoints, list(dict.fromkeys(rows)))
+
     def verify(self, image: Image.Image, rows: Sequence[int]) -> list[Hit]:
         """The likeliest few of `rows`, the best first."""
-        straight = Keypoints.unpack(detect(image))
+        return self._verify(image, Keypoints.unpack(detect(image)), rows)
+
+    def _verify(self, image: Image.Image, straight: Keypoints, rows: Sequence[int]) -> list[Hit]:
         mirrored = straight.mirrored()
         aligned = []
         for row in rows:

@@ -18,6 +18,7 @@ from parrotwatch.image.reader import WORKING_SIDE, read_image
 from parrotwatch.image.verify import describe, draw_overlay, looks_identical
 from parrotwatch.rows import CheckRow, Document, Match, Verdict, check_row
 from parrotwatch.storage.files import read_json
+from parrotwatch.threads import one_blas_thread
 
 # A match below this is never flagged, however rare: that keeps false alarms well under the chosen rate.
 VERIFIED = 0.3
@@ -36,7 +37,8 @@ class ImageIndex:
     def check(
         self, documents: Sequence[Document], detector: Literal["match", "hash"], top: int, rate: float
     ) -> list[CheckRow]:
-        return [self._check(document, detector, top, rate) for document in documents]
+        with one_blas_thread():
+            return [self._check(document, detector, top, rate) for document in documents]
 
     def thumbnail(self, id: str) -> bytes:
         return self._gallery.thumbnails[self._row(id)]
@@ -89,7 +91,7 @@ class ImageIndex:
         if (twin := self._gallery.twin(image)) is not None:
             return [self._match(twin, 1.0)], "", True
         embeddings = self._backbone.embed_query(views(image), pixel_digest(image), self._cache)
-        hits = gallery.verify(image, gallery.retrieve(embeddings))
+        hits = gallery.search(image, embeddings)
         matches = [self._match(hit.row, round(hit.score, 5)) for hit in hits]
         identical = hits[0].score >= _IDENTICAL and looks_identical(image, gallery.picture(hits[0].row))
         return matches, _evidence(hits[0], matches[0]["id"]), identical
