@@ -15,7 +15,7 @@ LAYERS = [
     ["sketch", "mae", "artists"],
     ["image"],
     ["study"],
-    ["calibration", "storage", "settings", "rows", "errors", "progress", "text", "jit", "startup"],
+    ["calibration", "storage", "settings", "rows", "errors", "progress", "text", "jit", "startup", "threads"],
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 
