@@ -24,6 +24,7 @@ from parrotwatch.mae.pictures import TrainingSet
 from parrotwatch.mae.scoring import FLOOR, TOLERANCE, Scorer, pooled_losses, turns
 from parrotwatch.mae.trainer import Trainer
 from parrotwatch.mae.training import train
+from parrotwatch.onednn import frozen
 from parrotwatch.settings.mae import MaeConfig, ScoreConfig
 from parrotwatch.settings.sketches import Render, Select
 
@@ -102,7 +103,7 @@ def full_scoring_row(name, pictures):
     """One pass only, as `full` cannot be trained on a CPU, and what a score skips depends on the weights."""
     config, size = preset("full")
     torch.manual_seed(0)
-    model = MaskedAutoencoder(config, Grid(size, 1, config.patch, ink=True)).eval()
+    model = frozen(MaskedAutoencoder(config, Grid(size, 1, config.patch, ink=True)))
     model.head.weight.data *= 10  # or an untrained model predicts nearly nothing, whatever its layers do
     ours, theirs, apart = one_pass(model, pictures)
     inputs = f"{len(pictures):,} {name}, `full` model, one pass"

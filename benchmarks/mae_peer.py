@@ -116,4 +116,6 @@ def with_weights_of(model):
             linear.load_state_dict({name: values.chunk(3)[part] for name, values in qkv.state_dict().items()})
     for theirs, ours in pairs:
         theirs.load_state_dict(ours.state_dict())
+        if isinstance(ours, torch.nn.LayerNorm):
+            theirs.eps = ours.eps
     return peer

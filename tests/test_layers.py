@@ -15,7 +15,7 @@ LAYERS = [
     ["sketch", "mae", "artists"],
     ["image"],
     ["study"],
-    ["calibration", "storage", "settings", "rows", "errors", "progress", "text", "jit", "startup", "threads"],
+    ["calibration", "storage", "settings", "rows", "errors", "progress", "text", "jit", "startup", "threads", "onednn"],
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 

@@ -1,7 +1,5 @@
 """Eight-bit linear layers for transformers on x86 processors."""
 
-import platform
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -10,10 +8,6 @@ from parrotwatch.jit import Array, vectorised
 
 # Without VNNI, two byte products are summed in 16 bits: 2 * 255 * 63 is the most that cannot overflow.
 _WEIGHT_LEVELS = 63
-
-
-def available() -> bool:
-    return platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available()
 
 
 @vectorised

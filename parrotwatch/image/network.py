@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from parrotwatch.image import int8
 from parrotwatch.image.weights import pretrained_model
+from parrotwatch.onednn import has_onednn
 from parrotwatch.settings.images import Reading
 
 
@@ -46,7 +47,7 @@ class Network:
             depths = reading.patch_depths, reading.class_depths, reading.merge_depths
             self.patches, self.gist, self.merges = (layers_at(each, len(self.model.blocks)) for each in depths)
             self.model.blocks = self.model.blocks[: max(self.patches + self.gist) + 1]
-            if reading.int8 and self.device.type == "cpu" and int8.available():
+            if reading.int8 and self.device.type == "cpu" and has_onednn():
                 int8.quantise(self.model.blocks)
 
     @torch.inference_mode()

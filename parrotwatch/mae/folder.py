@@ -3,12 +3,14 @@
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
 from parrotwatch.errors import ParrotwatchError
 from parrotwatch.mae.model import MaskedAutoencoder
 from parrotwatch.mae.patches import Grid
+from parrotwatch.onednn import frozen
 from parrotwatch.settings.mae import MaeConfig
 from parrotwatch.storage.files import atomic, read_json, write_json
 
@@ -41,10 +43,10 @@ class ModelCard:
         except (KeyError, TypeError) as error:
             raise ParrotwatchError(f"{folder} holds an MAE from another release: run `parrotwatch run`") from error
 
-    def model(self, path: Path) -> MaskedAutoencoder:
+    def model(self, path: Path, device: torch.device) -> MaskedAutoencoder:
         model = MaskedAutoencoder(self.config, self.grid)
         try:
             model.load_state_dict(load_file(path))
         except (SafetensorError, RuntimeError) as error:
             raise ParrotwatchError(f"{path} is damaged: {' '.join(str(error).split())}") from error
-        return model.eval()
+        return frozen(model.to(device))

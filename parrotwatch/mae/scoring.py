@@ -90,9 +90,9 @@ class Scorer:
         self.size, self.channels = card.grid.size, card.grid.channels
         self.setting = setting or list(card.settings)[-1]
         self.config, epochs, device = card.config, card.settings[self.setting], best_hardware().device
-        self.model, self.edit_model = card.model(weights_path(folder, epochs)).to(device), None
+        self.model, self.edit_model = card.model(weights_path(folder, epochs), device), None
         if card.config.edit_epochs and epochs == card.config.epochs:
-            self.edit_model = card.model(weights_path(folder, card.config.total_epochs)).to(device)
+            self.edit_model = card.model(weights_path(folder, card.config.total_epochs), device)
         masks = training_masks(card.config, card.grid.count)
         if masks is None:
             masks = fixed_masks(config.masks, card.grid.count, card.config.p_mask, config.seed)

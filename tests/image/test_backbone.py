@@ -12,6 +12,7 @@ from parrotwatch.image import int8, weights
 from parrotwatch.image.backbone import Backbone
 from parrotwatch.image.network import even, normalise
 from parrotwatch.image.pixels import model_input
+from parrotwatch.onednn import has_onednn
 from parrotwatch.settings.images import IndexImages, Reading
 
 NAME = "test_vit.r160_in1k"
@@ -49,7 +50,7 @@ def test_the_fast_paths_stay_close(backbone, paintings, faster):
     assert cosines(fast.embed(paintings[:4]), backbone.embed(paintings[:4])).min() > 0.97
 
 
-@pytest.mark.skipif(not int8.available(), reason="needs an x86 processor")
+@pytest.mark.skipif(not has_onednn(), reason="needs an x86 processor")
 def test_int8_is_accurate_and_one_huge_token_harms_no_other():
     torch.manual_seed(0)
     linear, x = torch.nn.Linear(64, 32).requires_grad_(False), torch.randn(5, 64)
