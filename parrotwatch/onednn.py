@@ -1,4 +1,4 @@
-"""Float32 linear layers through oneDNN, for inference. The default, MKL, is half as fast on AMD with AVX-512."""
+"""Float32 linear layers for inference. On AMD, oneDNN is twice as fast as MKL with AVX-512, and slower without it."""
 
 import platform
 from typing import TypeVar
@@ -24,10 +24,15 @@ class _Linear(nn.Module):
 
 
 def frozen(module: Model) -> Model:
-    """Stops all gradients below `module`, and replaces the linear layers that oneDNN can run."""
+    """Stops all gradients below `module`, and readies its linear layers for the CPU that holds them."""
     module.eval().requires_grad_(False)
+    wide = has_onednn() and torch.backends.cpu.get_cpu_capability() == "AVX512"
     for parent in list(module.modules()):
         for name, child in parent.named_children():
-            if isinstance(child, nn.Linear) and child.weight.is_cpu and has_onednn():
+            if not isinstance(child, nn.Linear) or not child.weight.is_cpu:
+                continue
+            if wide:
                 setattr(parent, name, _Linear(child))
+            else:  # MKL multiplies faster by weights stored column by column
+                child.weight.data = child.weight.T.contiguous().T
     return module

@@ -6,7 +6,9 @@ from parrotwatch.onednn import frozen
 
 
 @pytest.mark.parametrize("rows", [0, 1, 37])
-def test_a_frozen_model_keeps_its_answers_and_its_weights_names(rows):
+@pytest.mark.parametrize("capability", ["AVX2", "AVX512"])
+def test_a_frozen_model_keeps_its_answers_and_its_weights_names(rows, capability, monkeypatch):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
     torch.manual_seed(0)
     model = nn.Sequential(nn.Linear(24, 40), nn.GELU(), nn.Sequential(nn.Linear(40, 8, bias=False)))
     x, names = torch.randn(rows, 48)[:, ::2], list(model.state_dict())

@@ -47,7 +47,7 @@ class Transformer(nn.Module):
         return tokens + self.positions.index_select(0, index % len(self.positions))
 
     def forward(
-        self, tokens: Tensor, packing: Packing, keep: Tensor | None = None, rows: Tensor | None = None
+        self, tokens: Tensor, packing: Packing, keep: Packing | None = None, rows: Tensor | None = None
     ) -> Tensor:
         for block in self.blocks:
             tokens, rows = block(tokens, packing, keep if block is self.blocks[-1] else None, rows), None
@@ -79,28 +79,26 @@ class MaskedAutoencoder(nn.Module):
         occupied = target.amax(2) > 0 if self.grid.ink else target.new_ones(target.shape[:2], dtype=torch.bool)
         return Patches(seen, target, occupied)
 
-    def select(self, occupied: Tensor, hidden: Tensor) -> tuple[Packing, Packing, Tensor, Tensor]:
-        """The encoder's tokens, the decoder's, and which of the decoder's are shown and which are in the loss."""
+    def select(self, occupied: Tensor, hidden: Tensor) -> tuple[Packing, Packing, Packing]:
+        """The encoder's tokens, the decoder's, and those in the loss."""
         present = torch.ones_like(hidden) if self.config.blank_patches else occupied
         scored = occupied & {"masked": hidden, "visible": ~hidden, "all": occupied}[self.config.loss_on]
-        decoded = Packing.of(present)
-        shown, wanted = (each.flatten()[decoded.index].nonzero()[:, 0] for each in (~hidden, scored))
-        return Packing.of(present & ~hidden), decoded, shown, wanted
+        return Packing.of(present & ~hidden), Packing.of(present), Packing.of(scored)
 
     def encode(self, patches: Tensor, packing: Packing) -> Tensor:
         tokens = self.embed(patches.flatten(0, 1).index_select(0, packing.index))
         return self.bridge(self.encoder(self.encoder.placed(tokens, packing.index), packing))  # type: ignore[no-any-return]
 
-    def decode(self, latent: Tensor, packing: Packing, shown: Tensor, wanted: Tensor) -> Tensor:
+    def decode(self, latent: Tensor, shown: Packing, packing: Packing, wanted: Packing) -> Tensor:
         """A hidden patch enters as the same token in every picture, so that token is projected once."""
         hidden, count = self.mask_token + self.decoder.positions, self.grid.count
-        tokens = torch.cat([hidden, self.decoder.placed(latent.float(), packing.index[shown])])
-        rows = (packing.index % count).index_copy(0, shown, torch.arange(count, len(tokens), device=shown.device))
+        tokens = torch.cat([hidden, self.decoder.placed(latent.float(), shown.index)])
+        own = torch.arange(count, len(tokens), device=tokens.device)
+        rows = (packing.index % count).index_copy(0, packing.places_of(shown.index), own)
         return self.head(self.decoder(tokens, packing, wanted, rows)).float()  # type: ignore[no-any-return]
 
     def forward(self, patches: Patches, hidden: Tensor) -> Reconstruction:
         """`hidden` is (n, patches), true where the encoder may not look."""
-        encoded, decoded, shown, wanted = self.select(patches.occupied, hidden)
-        predicted = self.decode(self.encode(patches.seen, encoded), decoded, shown, wanted)
-        index = decoded.index[wanted]
-        return Reconstruction(index, predicted, patches.target.flatten(0, 1).index_select(0, index))
+        shown, decoded, wanted = self.select(patches.occupied, hidden)
+        predicted = self.decode(self.encode(patches.seen, shown), shown, decoded, wanted)
+        return Reconstruction(wanted.index, predicted, patches.target.flatten(0, 1).index_select(0, wanted.index))

@@ -15,6 +15,7 @@ class Packing:
 
     index: Tensor  # (tokens,) into the flattened (n, patches) grid
     slots: Tensor  # (tokens,) into the flattened (n, length) padding
+    sources: Tensor  # (n * length,) the token in each slot; a spare slot repeats any token
     filled: Tensor | None  # (n, 1, 1, length), or None when no picture needs padding
     n: int
     length: int
@@ -22,38 +23,46 @@ class Packing:
     @classmethod
     def of(cls, chosen: Tensor) -> "Packing":
         counts = chosen.sum(1, keepdim=True)
-        n, length = len(chosen), max(int(counts.max()), 1)
+        n, length = len(chosen), int(counts.max())
         steps = torch.arange(length, device=chosen.device)
-        index, slots = (each.flatten().nonzero()[:, 0] for each in (chosen, steps < counts))
-        # A picture without tokens attends to one empty slot, since some kernels answer a fully masked row with NaN.
+        taken = steps < counts
+        index, slots = (each.flatten().nonzero()[:, 0] for each in (chosen, taken))
+        # A picture without tokens attends to one spare slot, since some kernels answer a fully masked row with NaN.
         filled = None if len(index) == n * length else (steps < counts.clamp(min=1))[:, None, None]
-        return cls(index, slots, filled, n, length)
+        return cls(index, slots, (taken.flatten().cumsum(0) - 1).clamp(min=0), filled, n, length)
 
-    def pad(self, tokens: Tensor) -> Tensor:
-        if self.filled is not None:
-            tokens = tokens.new_zeros(self.n * self.length, tokens.shape[1]).index_copy_(0, self.slots, tokens)
-        return tokens.view(self.n, self.length, -1)
+    def pad(self, values: Tensor, rows: Tensor | None) -> Tensor:
+        """(n, length, width), of the tokens `values[rows]`."""
+        if rows is not None or self.filled is not None:
+            values = values.index_select(0, self.sources if rows is None else rows.index_select(0, self.sources))
+        return torch.unflatten(values, 0, (self.n, self.length))
+
+    def unpad(self, padded: Tensor) -> Tensor:
+        tokens = padded.flatten(0, 1)
+        return tokens if self.filled is None else tokens.index_select(0, self.slots)
+
+    def places_of(self, index: Tensor) -> Tensor:
+        """Which tokens these patches are."""
+        return torch.searchsorted(self.index, index)
 
 
 class PackedBlock(Block):
     attn: Attention
 
     def forward(  # type: ignore[override]
-        self, x: Tensor, packing: Packing, keep: Tensor | None = None, rows: Tensor | None = None
+        self, x: Tensor, packing: Packing, keep: Packing | None = None, rows: Tensor | None = None
     ) -> Tensor:
         """x is (tokens, width). With `keep`, every token is attended to but only those are finished.
 
         With `rows`, x holds each different token once, and the tokens are `x[rows]`.
         """
-        qkv = self.attn.qkv(self.norm1(x))
-        if rows is not None:
-            x, qkv = x.index_select(0, rows), qkv.index_select(0, rows)
-        qkv = packing.pad(qkv).unflatten(2, (3, self.attn.num_heads, -1))
-        query, key, value = (part.transpose(1, 2) for part in qkv.unbind(2))  # (n, heads, length, head width)
-        mixed = scaled_dot_product_attention(query, key, value, packing.filled).transpose(1, 2).reshape(-1, x.shape[1])
+        asking, kept = keep or packing, rows
         if keep is not None:
-            x, mixed = x.index_select(0, keep), mixed.index_select(0, packing.slots[keep])
-        elif packing.filled is not None:
-            mixed = mixed.index_select(0, packing.slots)
-        x = x + self.attn.proj(mixed)
+            kept = packing.places_of(keep.index)
+            kept = kept if rows is None else rows.index_select(0, kept)
+        query, key_value = self.attn.qkv(self.norm1(x)).split([x.shape[1], 2 * x.shape[1]], 1)
+        padded = (asking.pad(query, kept), *packing.pad(key_value, rows).chunk(2, 2))
+        query, key, value = (part.unflatten(2, (self.attn.num_heads, -1)).transpose(1, 2) for part in padded)
+        mixed = scaled_dot_product_attention(query, key, value, packing.filled).transpose(1, 2).flatten(2)
+        x = (x if kept is None else x.index_select(0, kept)) + self.attn.proj(asking.unpad(mixed))
         return x + self.mlp(self.norm2(x))  # type: ignore[no-any-return]

@@ -122,7 +122,9 @@ class Scorer:
         divisors = {copies: COPY_HANDICAP * (losses[kind] + EXACT)}
         if self.edit_model:
             edits = _Losses(self.edit_model, self.masks, self.config.edit_blur)
-            divisors[edits] = edits.of(pixels)[kind] + FLOOR
+            rows = np.flatnonzero(_OUT_OF_REACH * divisors[copies] >= FLOOR)  # no edit's divisor is below the floor
+            divisors[edits] = np.full(len(pixels), np.inf)
+            divisors[edits][rows] = edits.of(pixels[rows])[kind] + FLOOR
         least, ratios = np.min(list(divisors.values()), 0), np.zeros(len(pixels))
         for model, divisor in divisors.items():
             rows = np.flatnonzero(divisor <= _OUT_OF_REACH * least)

@@ -46,6 +46,16 @@ def test_the_loss_covers_the_chosen_patches_with_ink(tiny, loss_on, expected):
     assert model(model.patchify(pixels), HIDDEN).index.tolist() == expected
 
 
+@pytest.mark.parametrize("columns", [slice(2, 6), slice(10, 14), slice(0)], ids=["hidden", "shown", "blank"])
+def test_a_batch_with_no_ink_shown_or_none_hidden_still_reaches_every_weight(tiny, columns):
+    """Or the processes of a distributed run would wait for each other's gradients."""
+    pixels = torch.full((2, 1, 32, 32), 255, dtype=torch.uint8)
+    pixels[0, :, 3, columns] = 0
+    model = MaskedAutoencoder(tiny, GRID)
+    error_sums(model(model.patchify(pixels), HIDDEN.expand(2, -1)), 2, GRID, ink_only=False)[:, 0].sum().backward()
+    assert all(each.grad is not None and each.grad.isfinite().all() for each in model.parameters())
+
+
 def test_the_ink_loss_leaves_white_pixels_out():
     target = torch.tensor([[1.0, 0.0], [0.5, 1.0]])
     result = Reconstruction(torch.tensor([16, 31]), torch.full((2, 2), 0.5), target)
