@@ -1,5 +1,6 @@
 """Building a timm model from a local file, the local hub cache or the hub, in that order."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from torch import nn
 
 from parrotwatch.errors import ParrotwatchError
 
-_HUB_FILES = ("model.safetensors", "open_clip_model.safetensors")
+_HUB_FILES = ("model.safetensors", "open_clip_model.safetensors", "pytorch_model.bin")
 
 
 def pretrained_model(name: str, weights: Path | None, size: int) -> nn.Module:
@@ -18,7 +19,7 @@ def pretrained_model(name: str, weights: Path | None, size: int) -> nn.Module:
     try:
         config = timm.models.get_pretrained_cfg(name)
         options: dict[str, Any] = {"img_size": size} if config and config.fixed_input_size else {}
-        if file := weights or _cached(config.hf_hub_id if config else None):
+        if file := weights or _hub_file(config.hf_hub_id if config else None):
             options["pretrained_cfg_overlay"] = {"file": str(file), "custom_load": False}
         model: nn.Module = timm.create_model(name, pretrained=True, num_classes=0, **options)
     except Exception as error:  # the hub client and the checkpoint loaders share no base class
@@ -32,9 +33,15 @@ def pretrained_model(name: str, weights: Path | None, size: int) -> nn.Module:
     return model
 
 
-def _cached(repository: str | None) -> Path | None:
-    """timm would ask the hub for a newer revision on every load."""
-    from huggingface_hub import try_to_load_from_cache
+def _hub_file(repository: str | None) -> Path | None:
+    """timm would ask the hub for a newer revision on every load, and would take CLIP's weights only as a pickle."""
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
 
-    found = (try_to_load_from_cache(repository, name) for name in _HUB_FILES) if repository else ()
-    return next((Path(file) for file in found if isinstance(file, str)), None)
+    if not repository or not repository.startswith("timm/"):  # elsewhere, these names may hold another layout
+        return None
+    for cached in (True, False):
+        for name in _HUB_FILES:
+            with suppress(EntryNotFoundError):
+                return Path(hf_hub_download(repository, name, local_files_only=cached))
+    return None

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 import timm
 import torch
-from safetensors.torch import save_file
+from huggingface_hub.errors import EntryNotFoundError
+from safetensors.torch import load_file, save_file
 
 from parrotwatch.errors import ParrotwatchError
 from parrotwatch.image import int8, weights
@@ -90,6 +91,24 @@ def test_errors_say_what_to_do(tmp_path, monkeypatch):
     def offline(*arguments, **options):
         raise ConnectionError("no route")
 
-    monkeypatch.setattr(timm, "create_model", offline)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
     with pytest.raises(ParrotwatchError, match=r"no route.*`weights` in params\.yaml.*`backbone: none`"):
         weights.pretrained_model(NAME, None, 64)
+
+
+def test_weights_are_fetched_under_any_of_their_names_and_only_once(monkeypatch, tmp_path):
+    file, asked = tmp_path / "open_clip_model.safetensors", []
+
+    def download(repository, name, local_files_only):
+        if not local_files_only:
+            asked.append(name)
+            write_weights(file, 3)
+        if name != file.name or not file.exists():
+            raise EntryNotFoundError(name)
+        return str(file)
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    for _ in range(2):
+        model = weights.pretrained_model(NAME, None, 64)
+    assert asked == ["model.safetensors", file.name]
+    assert torch.equal(model.cls_token, load_file(file)["cls_token"])
