@@ -26,12 +26,12 @@ class Exhaustive(Shapes):
 def queries():
     """A fifth each: copies, mod1 and mod2 of corpus sketches, unseen synthetic ones, and real ones."""
     share = QUERIES // 5
-    variants = vary_table(Vary(), corpora.synthetic(share, 1001))
+    variants = vary_table(Vary(seed=71), corpora.synthetic(share, 1000))
     unseen = corpora.real(corpora.DEEPCAD) if corpora.DEEPCAD.exists() else corpora.synthetic(2 * share, 12)
     batches = [curves_of(variants, subset) for subset in ("train", "mod1", "mod2")]
     batches += [
-        curves_in(corpora.synthetic(share, 11)),
-        curves_in(unseen.filter(unseen["count"].to_numpy() >= 6)[:share]),
+        curves_in(corpora.synthetic(share, 71)),
+        curves_in(unseen.filter(unseen["count"].to_numpy() >= 6)[-share:]),
     ]
     sketches = [make_sketch("query", None, list(each.item(i))) for each in batches for i in range(each.n)]
     return [Document("query.jsonl", write_line(each)) for each in sketches]

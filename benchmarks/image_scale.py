@@ -1,5 +1,6 @@
 """Indexing generated images as DVC stages, and asking that index: `python -m benchmarks.image_scale [COUNT...]`."""
 
+import shutil
 import sys
 from dataclasses import replace
 
@@ -37,17 +38,17 @@ def workspace(count):
     folder, corpus, sample = HOME / f"ws-images-{count}", HOME / f"images-{count}", HOME / "painters"
     if not sample.exists():
         write_sample(sample, 8, 0)
-    if not folder.exists():
-        corpus.mkdir(exist_ok=True)
-        paths = [corpus / f"{number}.jpg" for number in range(count)]
-        Executor().map(write_pictures, [paths[start::64] for start in range(64)])
-        inputs = {"sketches": None, "images": corpus, "artists": sample / "artists", "negatives": sample / "negatives"}
-        create_workspace(folder, inputs, "quick")
+    shutil.rmtree(folder, ignore_errors=True)  # or DVC would skip the stages being timed
+    corpus.mkdir(exist_ok=True)
+    paths = [corpus / f"{number}.jpg" for number in range(count)]
+    Executor().map(write_pictures, [paths[start::64] for start in range(64)])
+    inputs = {"sketches": None, "images": corpus, "artists": sample / "artists", "negatives": sample / "negatives"}
+    create_workspace(folder, inputs, "quick")
     return folder, corpus
 
 
 def row(count):
-    (folder, corpus), rng = workspace(count), np.random.default_rng(1)
+    (folder, corpus), rng = workspace(count), np.random.default_rng(71)
     seconds, memory = reproduce(folder, "index")
     reproduce(folder, "artists")
     size = sum(file.stat().st_size for file in (folder / "outputs" / "image_index").iterdir())

@@ -4,6 +4,7 @@ The corpora and workspaces stay in build/scale, where the `check` benchmark find
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -34,8 +35,10 @@ def write_parts(job):
         file.writelines(map(write_line, sample_sketches(count, seed)))
 
 
-def workspace(size):
+def workspace(size, fresh=False):
     folder, corpus = HOME / f"ws-{size}", HOME / f"corpus-{size}"
+    if fresh and folder.exists():
+        shutil.rmtree(folder)
     if not folder.exists():
         corpus.mkdir(parents=True, exist_ok=True)
         starts = range(0, size, _PER_FILE)
@@ -67,7 +70,8 @@ def reproduce(folder, stage):
 
 
 def main():
-    figures = {size: [reproduce(workspace(size), stage) for stage in STAGES] for size in SIZES}
+    folders = {size: workspace(size, fresh=True) for size in SIZES}  # or DVC would skip the stages being timed
+    figures = {size: [reproduce(folder, stage) for stage in STAGES] for size, folder in folders.items()}
     print("| Stage |", " | ".join(f"{size:,}: seconds, GB" for size in SIZES), "|")
     for stage, *cells in zip(STAGES, *figures.values(), strict=True):
         print(f"| {stage} |", " | ".join("{:.0f}, {:.1f}".format(*cell) for cell in cells), "|")
