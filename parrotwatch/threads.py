@@ -1,6 +1,7 @@
 """Keeps the thread pools of NumPy, FAISS and torch out of each other's way."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any
 
@@ -19,13 +20,14 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     return limit
 
 
-def search_on_one_thread(index: Any, queries: Any, count: int) -> Any:
-    """FAISS's distances and ids. Its thread count is put back, as torch may share it."""
+@contextmanager
+def one_faiss_thread() -> Iterator[None]:
+    """FAISS's thread count is put back afterwards, as torch may share it."""
     import faiss
 
     before = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(1)
     try:
-        return index.search(queries, count)
+        yield
     finally:
         faiss.omp_set_num_threads(before)

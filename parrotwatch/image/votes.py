@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from parrotwatch.image.blobs import Blobs
 from parrotwatch.image.keypoints import Keypoints
-from parrotwatch.threads import search_on_one_thread
+from parrotwatch.threads import one_faiss_thread
 
 _FILE = "votes.faiss"
 _STORED, _ASKED = 96, 96  # keypoints per picture; the largest survive resizing and compression best
@@ -53,7 +53,8 @@ class Votes:
         if self._index is None or not len(query.places):
             return []
         asked = np.concatenate([_largest(each, _ASKED) for each in (query, query.mirrored())])
-        distances, rows = search_on_one_thread(self._index, asked, _NEIGHBOURS)
+        with one_faiss_thread():
+            distances, rows = self._index.search(asked, _NEIGHBOURS)
         distances = np.where(rows >= 0, distances, 0)
         weights = 1 - distances / distances.max(1, keepdims=True).clip(1e-6)
         counted = (rows >= 0) & ~np.isin(rows, [] if without is None else without)

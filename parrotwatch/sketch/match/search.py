@@ -21,14 +21,14 @@ from parrotwatch.sketch.match.ranker import WEIGHTS, Ranker
 from parrotwatch.sketch.match.simplicity import STOCK, all_free_numbers, free_numbers
 from parrotwatch.sketch.ragged import Ragged
 from parrotwatch.storage.executor import cores
-from parrotwatch.threads import search_on_one_thread
+from parrotwatch.threads import one_faiss_thread
 
 COPY_SCORE = 100.0  # above any log-odds
 NO_SCORE = -100.0
 _FEWEST_CANDIDATES, _MOST_CANDIDATES = 128, 1024  # in a large corpus, many shapes lie nearer than a heavy edit's source
 _CURVE_BUDGET = 200_000  # curves verified per query, which bounds the time that a large drawing takes
 _REDRAWN = 3  # candidates tested for being the same ink
-_PER_THREAD = 16
+_PER_THREAD = 4  # queries handed out at a time; few, as one large drawing can cost as much as a hundred others
 _FLAT_UP_TO = 8192
 _PER_LIST, _PROBES = 256, 48
 
@@ -115,8 +115,12 @@ class Shapes:
     def retrieve(self, marked: Array, spare: int) -> Array:
         """Entries by descriptor distance, with `spare` more than will be verified."""
         wanted = min(self.candidates, max(_CURVE_BUDGET // len(marked), VERIFIED)) + spare
-        distances, entries = search_on_one_thread(self.vectors, describe_poses(marked), min(wanted, len(self.numbers)))
-        ranked = entries.ravel()[np.argsort(distances.ravel(), kind="stable")]
+        poses = describe_poses(marked)
+        with one_faiss_thread():
+            (distances,), (entries,) = self.vectors.search(poses[:1], min(wanted, len(self.numbers)))
+            # In the other poses, only what beats the last of those can count.
+            _, others, other_entries = self.vectors.range_search(poses[1:], float(distances[-1]))
+        ranked = np.append(entries, other_entries)[np.argsort(np.append(distances, others), kind="stable")]
         ranked = ranked[np.sort(np.unique(ranked, return_index=True)[1])]
         return np.asarray(ranked[ranked >= 0][:wanted])
 
