@@ -80,6 +80,8 @@ def _ensure_repositories(root: Path) -> None:
     if dvc_root != root:
         with Repo.init(str(root), subdir=git_root not in (None, root)) as repo, repo.config.edit() as config:
             config["core"].update(analytics=False, check_update=False)
+            # DVC still makes copies, but leaves an index's files linked to its cache instead of copying them again.
+            config["cache"]["type"] = "reflink,copy,hardlink"
     if not git_root:
         # `dvc exp` needs a first commit. It is not the user's work, so it asks for no signing key.
         from dulwich import porcelain

@@ -79,7 +79,7 @@ stages:
     outs: [outputs/study/images]
   match_images:
     cmd: parrotwatch-stage match_images
-    deps: [outputs/scan/stamps/match_images, outputs/images, outputs/study/images, outputs/scan/weights/index_images]
+    deps: [outputs/scan/stamps/match_images, outputs/images, outputs/study/images, outputs/image_index]
     params: [index_images, vary_images]
     outs: [outputs/scores/images/match]
   train_image_mae:

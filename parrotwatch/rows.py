@@ -137,3 +137,7 @@ def error_row(id: str, path: str, reason: str, key: str, kind: str | None) -> Ch
 
 def attribute_error(path: str, reason: str) -> AttributeRow:
     return AttributeRow(path=path, verdict="error", artist=None, p_value=None, candidates=[], matches=[], reason=reason)
+
+
+def located(reason: str, line: int | None) -> str:
+    return reason if line is None else f"line {line}: {reason}"

@@ -13,7 +13,7 @@ from .stage import Stage
 
 def run(stage: Stage) -> None:
     outputs, params = stage.layout.outputs, stage.params
-    tables, plots = stage.output("results/tables"), stage.output("results/plots")
+    tables, plots = stage.output("results/tables"), stage.emptied("results/plots")
     scores, thresholds = read_scores(outputs, params), read_table(outputs / "thresholds" / "thresholds.parquet")
     synthetic = [corpus for corpus in ("sketches", "images", "solids") if stage.synthetic(corpus)]
     results = evaluate(scores, thresholds, read_models(outputs, params), synthetic)

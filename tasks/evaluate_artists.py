@@ -7,7 +7,7 @@ from .stage import Stage
 
 
 def run(stage: Stage) -> None:
-    tables = stage.output("artist_results/tables")
+    tables = stage.emptied("artist_results/tables")
     metrics = tables.parent / "metrics.json"
     if (sets := read_files(stage.input("artist_sets"))) is None:
         metrics.write_text("{}\n")

@@ -2,15 +2,16 @@
 
 from parrotwatch.artists.works import folds
 from parrotwatch.runtime.progress import say
+from parrotwatch.storage.sharing import copy_listing
 from parrotwatch.vision.backbone import Backbone
-from parrotwatch.vision.corpus import copy_listing, read_files
+from parrotwatch.vision.corpus import read_files
 
 from .artist_homes import homes
 from .stage import Stage
 
 
 def run(stage: Stage) -> None:
-    folder = stage.output("artist_model")
+    folder = stage.emptied("artist_model")
     if (works := read_files(stage.input("artist_data"))) is None:
         return
     from parrotwatch.artists.features import Embedded

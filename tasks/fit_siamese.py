@@ -7,7 +7,7 @@ from .stage import Stage
 
 
 def run(stage: Stage) -> None:
-    folder, trained = stage.output("siamese_model"), stage.input("siamese")
+    folder, trained = stage.emptied("siamese_model"), stage.input("siamese")
     works, sets = read_files(stage.input("artist_data")), read_files(stage.input("artist_sets"))
     if works is None or sets is None or not (trained / "net.json").exists():
         return

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from parrotwatch.vision.corpus import copy_listing, read_files
+from parrotwatch.storage.published import earlier_index
+from parrotwatch.vision.corpus import read_files
 
 from .stage import Stage
 
@@ -12,13 +13,13 @@ if TYPE_CHECKING:
 
 
 def run(stage: Stage) -> None:
-    folder = stage.output("image_index")
+    folder = stage.emptied("image_index")
     if (files := read_files(stage.input("images"))) is None:
         return
     from parrotwatch.image.build import build_index
 
-    build_index(folder, files, indexer(stage), stage.synthetic("images"))
-    copy_listing(stage.input("images"), folder)
+    earlier, facts = earlier_index(stage.layout, folder.name), {"synthetic": stage.synthetic("images")}
+    build_index(stage.input("images"), files, indexer(stage), earlier, facts, folder)
 
 
 def indexer(stage: Stage) -> "Indexer":
@@ -28,4 +29,4 @@ def indexer(stage: Stage) -> "Indexer":
     settings = stage.params.index_images
     backbone = Backbone.choose(settings, stage.layout.root, stage.synthetic("images"))
     backbone = replace(backbone, layout_depths=settings.layout_depths)
-    return Indexer(stage.manifest("images")[0], backbone, settings, stage.layout.cache, stage.executor)
+    return Indexer(stage.manifest("images")[0], backbone, settings, stage.layout, stage.executor)

@@ -4,7 +4,7 @@ from .stage import Stage
 
 
 def run(stage: Stage) -> None:
-    out = stage.output("solid_index")
+    out = stage.emptied("solid_index")
     if stage.source("solids") is None:
         return
     from parrotwatch.solid.build import build_index

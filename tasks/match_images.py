@@ -1,6 +1,7 @@
 """Score the study's images with `match` and the perceptual hash, against its training images alone."""
 
 from parrotwatch.storage.files import write_table
+from parrotwatch.storage.segments import segments_in
 from parrotwatch.study.folder import Study
 from parrotwatch.vision.corpus import read_files
 
@@ -15,4 +16,5 @@ def run(stage: Stage) -> None:
         return
     from parrotwatch.image.study.samples import score_study
 
-    write_table(folder / "scores.parquet", score_study(study, files, indexer(stage), stage.params.vary_images.seed))
+    embedded, seed = segments_in(stage.input("image_index")), stage.params.vary_images.seed
+    write_table(folder / "scores.parquet", score_study(study, files, indexer(stage), embedded, seed))

@@ -1,5 +1,6 @@
 """What a stage is handed. Each stage module has one function, `run(stage)`."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +35,11 @@ class Stage:
         folder = self.layout.outputs / name
         folder.mkdir(parents=True, exist_ok=True)
         return folder
+
+    def emptied(self, name: str) -> Path:
+        """For an output whose files may be linked to published ones. DVC empties it, but a stage may be run without."""
+        shutil.rmtree(self.layout.outputs / name, ignore_errors=True)
+        return self.output(name)
 
     def source(self, name: InputName) -> Path | None:
         """The file or folder that `inputs` names."""

@@ -51,7 +51,7 @@ class ImageIndex:
     def picture(self, id: str) -> bytes:
         if id not in self._rows:
             raise ParrotwatchError(f"the index holds no image {id!r}")
-        return self._searcher.gallery.thumbnails[self._rows[id]]
+        return self._searcher.gallery.thumbnail(self._rows[id])
 
     def evidence(self, item: Item[Image.Image], finding: Finding) -> list[Picture]:
         shown = [Picture("output", "output", thumbnail(item.value, 400))]

@@ -44,8 +44,14 @@ def write_neighbourhoods(folder: Path, found: Iterable[Neighbourhood]) -> None:
     write_table(folder / FILE, pa.Table.from_pylist([asdict(each) for each in found], _SCHEMA))
 
 
+def carry_over(source: Path, target: Path, reach: float) -> None:
+    """To a corpus of which the earlier is this share. The scores stay, but not their ids, whose relatives may grow."""
+    rows = read_table(source / FILE, ["stratum", "chance", "reach"]).to_pylist()
+    write_table(target / FILE, pa.Table.from_pylist([row | {"reach": reach * row["reach"]} for row in rows], _SCHEMA))
+
+
 def read_neighbourhoods(folder: Path) -> list[Neighbourhood]:
-    rows = read_table(folder / FILE).to_pylist()
+    rows = [row for row in read_table(folder / FILE).to_pylist() if row["id"] is not None]
     return [Neighbourhood(**row | {"relatives": [Relative(**each) for each in row["relatives"]]}) for row in rows]
 
 

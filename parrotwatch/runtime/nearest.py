@@ -3,11 +3,14 @@
 It stands in for FAISS, whose OpenMP runtime crashes beside torch's on macOS.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from parrotwatch.runtime.arrays import load_arrays, save_arrays
 from parrotwatch.runtime.jit import Array, jit, vectorised
 
 _TRAINING_PER_LIST, _ROUNDS = 40, 8
@@ -25,8 +28,8 @@ def _distances(vectors: Array, query: Array, out: Array) -> None:
 
 
 @jit
-def _offer(heap: Array, places: Array, distances: Array, first: int) -> None:
-    """Keeps the least distances in a max-heap. `distances` belong to the places from `first` on."""
+def _offer(heap: Array, places: Array, distances: Array, labels: Array, first: int) -> None:
+    """Keeps the least distances in a max-heap, and in `places` their labels, counted from `first`."""
     for i in range(len(distances)):
         if distances[i] >= heap[0]:
             continue
@@ -38,22 +41,28 @@ def _offer(heap: Array, places: Array, distances: Array, first: int) -> None:
                 break
             heap[parent], places[parent] = heap[child], places[child]
             parent, child = child, 2 * child + 1
-        heap[parent], places[parent] = distances[i], first + i
+        heap[parent], places[parent] = distances[i], first + labels[i]
 
 
 @jit
 def _search(
-    centres: Array, starts: Array, vectors: Array, queries: Array, probes: int, heaps: Array, places: Array
+    file: tuple[Array, Array, Array, Array], first: int, queries: Array, probes: int, heaps: Array, found: Array
 ) -> None:
-    to_centres = np.empty(len(centres), np.float32)
+    centres, starts, vectors, labels = file
+    to_centres, numbers = np.empty(len(centres), np.float32), np.empty(len(centres), np.int64)
+    nearest, lists = np.empty(probes, np.float32), np.empty(probes, np.int64)
+    for i in range(len(centres)):
+        numbers[i] = i
     for number in range(len(queries)):
-        nearest, lists = np.full(probes, np.inf, np.float32), np.zeros(probes, np.int64)
+        for i in range(probes):
+            nearest[i], lists[i] = np.inf, 0
         _distances(centres, queries[number], to_centres)
-        _offer(nearest, lists, to_centres, 0)
-        for chosen in lists[::-1]:  # roughly the nearest first, so that fewer vectors enter the heap
-            distances = np.empty(starts[chosen + 1] - starts[chosen], np.float32)
-            _distances(vectors[starts[chosen] : starts[chosen + 1]], queries[number], distances)
-            _offer(heaps[number], places[number], distances, starts[chosen])
+        _offer(nearest, lists, to_centres, numbers, 0)
+        for i in range(probes - 1, -1, -1):  # roughly the nearest first, so that fewer vectors enter the heap
+            low, high = starts[lists[i]], starts[lists[i] + 1]
+            distances = np.empty(high - low, np.float32)
+            _distances(vectors[low:high], queries[number], distances)
+            _offer(heaps[number], found[number], distances, labels[low:high], first)
 
 
 def _assign(vectors: Array, centres: Array) -> Array:
@@ -95,22 +104,28 @@ class Nearest:
         return cls(centres, starts, vectors[order], order if labels is None else labels[order])
 
     def save(self, folder: Path, name: str) -> None:
-        for field in fields(self):
-            np.save(folder / f"{name}.{field.name}.npy", getattr(self, field.name))
+        save_arrays(folder, vars(self), f"{name}.")
 
     @classmethod
     def load(cls, folder: Path, name: str) -> "Nearest":
-        # Copy-on-write maps count as writable, so Numba reuses the kernels that it compiled for built arrays.
-        return cls(*(np.asarray(np.load(folder / f"{name}.{field.name}.npy", mmap_mode="c")) for field in fields(cls)))
+        return cls(**load_arrays(folder, [field.name for field in fields(cls)], f"{name}."))
 
-    def search(self, queries: Array, count: int, probes: int, within: float = np.inf) -> tuple[Array, Array]:
-        """Squared distances below `within`, and labels: (queries, count), nearest first, padded with inf and -1."""
-        distances = np.full((len(queries), count), within, np.float32)
-        places = np.full((len(queries), count), -1)
-        if len(self.labels) and count:
-            asked, probes = np.ascontiguousarray(queries, np.float32), min(probes, len(self.centres))
-            _search(self.centres, self.starts, self.vectors, asked, probes, distances, places)
-        found = places >= 0
-        distances[~found], places[found] = np.inf, self.labels[places[found]]
-        order = np.argsort(distances, axis=1, kind="stable")
-        return np.take_along_axis(distances, order, 1), np.take_along_axis(places, order, 1)
+
+class Probed(NamedTuple):
+    """One of the files that a search covers."""
+
+    file: Nearest
+    probes: int  # of its lists, this many are searched
+    first: int = 0  # added to its labels
+
+
+def search(files: Sequence[Probed], queries: Array, count: int, within: float = np.inf) -> tuple[Array, Array]:
+    """Squared distances below `within`, and labels: (queries, count), nearest first, padded with inf and -1."""
+    asked = np.ascontiguousarray(queries, np.float32)
+    distances, found = np.full((len(asked), count), within, np.float32), np.full((len(asked), count), -1)
+    for file, probes, first in files if count else ():
+        arrays = file.centres, file.starts, file.vectors, file.labels
+        _search(arrays, first, asked, min(probes, len(file.centres)), distances, found)
+    distances[found < 0] = np.inf
+    order = np.argsort(distances, axis=1, kind="stable")
+    return np.take_along_axis(distances, order, 1), np.take_along_axis(found, order, 1)

@@ -49,7 +49,3 @@ def _no_geometry(sketch: Sketch) -> str:
 
 def curves_in(table: pa.Table, column: str = "curves") -> Ragged:
     return Ragged.from_arrow(table[column], CURVE_WIDTH)
-
-
-def located(reason: str, line: int | None) -> str:
-    return reason if line is None else f"line {line}: {reason}"

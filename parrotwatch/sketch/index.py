@@ -1,9 +1,12 @@
 """The published sketch index: all that `check` needs, without the corpus's files."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from parrotwatch.errors import ParrotwatchError
 from parrotwatch.judging.items import ExactHash, Finding, Item, Picture
 from parrotwatch.judging.neighbours import Neighbourhood, read_calibration
 from parrotwatch.judging.protocols import Detector
@@ -31,17 +34,24 @@ class SketchIndex:
         return self._hashes.exact(items)
 
     def neighbourhoods(self, ids: Sequence[str]) -> list[Neighbourhood]:
-        return self.matcher.neighbourhoods([self._rows[id] for id in ids])
+        return self.matcher.neighbourhoods(self._rows(ids))
 
     def picture(self, id: str) -> bytes:
-        return pictures.corpus_picture(self.matcher.entries, self._rows[id])
+        return pictures.corpus_picture(self.matcher.entries, self._row(id))
 
     def evidence(self, item: Item[Query], finding: Finding) -> list[Picture]:
         curves, sightings = item.value.curves, finding.detail
         if not isinstance(sightings, list):  # the hash names a source, but does not say where it lies
-            sightings = [self.matcher.compare(curves, self._rows[match["id"]]) for match in finding.matches[:1]]
+            sightings = [self.matcher.compare(curves, self._row(match["id"])) for match in finding.matches[:1]]
         return pictures.evidence(self.matcher.entries, curves, sightings)
 
-    @cached_property
-    def _rows(self) -> dict[str, int]:
-        return {id: row for row, id in enumerate(self._names["id"].to_pylist())}
+    def _row(self, id: str) -> int:
+        if (row := pc.index(self._names["id"], id).as_py()) < 0:
+            raise ParrotwatchError(f"the index holds no sketch {id!r}")
+        return int(row)
+
+    def _rows(self, ids: Sequence[str]) -> list[int]:
+        """With no table of all ids, which would take more memory than the rest of an open index."""
+        rows = pc.indices_nonzero(pc.is_in(self._names["id"], pa.array(ids, pa.string()))).to_pylist()
+        found = {self._names["id"][row].as_py(): row for row in rows}
+        return [found[id] for id in ids]

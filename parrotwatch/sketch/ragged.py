@@ -1,5 +1,6 @@
 """Many sketches' rows in one array: the form that kernels loop over and that Arrow stores as a list column."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -22,7 +23,8 @@ class Ragged(NamedTuple):
     def take(self, numbers: NDArray[Any]) -> "Ragged":
         sizes = self.starts[numbers + 1] - self.starts[numbers]
         starts = np.append(0, np.cumsum(sizes))
-        return Ragged(self.rows[np.repeat(self.starts[numbers] - starts[:-1], sizes) + np.arange(starts[-1])], starts)
+        places = np.repeat(self.starts[numbers] - starts[:-1], sizes) + np.arange(starts[-1])
+        return Ragged(self.rows.take(places, axis=0), starts)
 
     def to_arrow(self) -> pa.Array:
         return pa.LargeListArray.from_arrays(self.starts * self.rows.shape[1], self.rows.ravel())
@@ -38,3 +40,30 @@ class Ragged(NamedTuple):
         offsets = array.offsets.to_numpy()
         # A writable copy: Numba would compile every kernel again for read-only arrays.
         return cls(np.array(array.flatten().to_numpy()).reshape(-1, width), (offsets - offsets[0]) // width)
+
+
+class Stack:
+    """Several Raggeds, numbered through as one. They stay where they lie, which may be on disk."""
+
+    def __init__(self, layers: Sequence[Ragged]) -> None:
+        self._layers = layers
+        self.firsts: list[int] = np.cumsum([0, *(each.n for each in layers)]).tolist()
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        return np.concatenate([np.diff(each.starts) for each in self._layers])
+
+    def item(self, number: int) -> NDArray[Any]:
+        layer = bisect_right(self.firsts, number) - 1
+        return self._layers[layer].item(number - self.firsts[layer])
+
+    def gather(self, numbers: NDArray[Any]) -> tuple[Ragged, NDArray[np.int64]]:
+        """One Ragged, for a kernel, and the place of each of these items in it."""
+        if len(self._layers) == 1:
+            return self._layers[0], numbers
+        distinct, places = np.unique(numbers, return_inverse=True)
+        runs = np.split(distinct, np.searchsorted(distinct, self.firsts[1:-1]))
+        layers = [each for each in zip(self._layers, runs, self.firsts, strict=False) if len(each[1])]
+        taken = [layer.take(run - first) for layer, run, first in layers] or [self._layers[0].take(distinct)]
+        sizes = np.concatenate([each.starts[1:] - each.starts[:-1] for each in taken])
+        return Ragged(np.concatenate([each.rows for each in taken]), np.append(0, np.cumsum(sizes))), places

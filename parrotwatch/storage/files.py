@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from parrotwatch.errors import DamagedError, ParrotwatchError
 from parrotwatch.runtime.atomic import atomic
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _FORMAT_KEY = b"parrotwatch.format"
 
 

@@ -23,7 +23,7 @@ class Layout:
 
     @property
     def published(self) -> Path:
-        """Copies of finished outputs, which is what answers queries."""
+        """Finished outputs, copied or linked, which is what answers queries."""
         return self.root / "published"
 
     @property
@@ -54,6 +54,11 @@ class Layout:
     def upgraded(self) -> Path:
         """Indexes of earlier formats, brought up to this one."""
         return self.cache / "upgraded"
+
+    @property
+    def unpublished(self) -> Path:
+        """Work that the next published index will hold, and that is kept until then."""
+        return self.cache / "unpublished"
 
     @property
     def prefect(self) -> Path:

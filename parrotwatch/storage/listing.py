@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,18 +45,41 @@ def walk(folder: Path, skipped: Collection[Path] = ()) -> Iterator[tuple[str, Pa
     return descend(folder, "")
 
 
+class KeyMemo:
+    """Content hashes, by whatever of a file's state the caller trusts to change with its content."""
+
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self._known: dict[str, str] = {}
+        self._asked: dict[str, str] = {}
+        with suppress(OSError, DamagedError):
+            self._known = dict(zip(*read_table(file).to_pydict().values(), strict=True))
+
+    def key(self, state: tuple[object, ...], compute: Callable[[], str]) -> str:
+        name = digest(*state)  # so that the file holds no path
+        self._asked[name] = self._asked.get(name) or self._known.get(name) or compute()
+        return self._asked[name]
+
+    def save(self) -> None:
+        """Keeps what was asked for, and no more."""
+        if self._asked != self._known:
+            columns = {"state": list(self._asked), "key": list(self._asked.values())}
+            with suppress(OSError):  # a full or read-only disk costs only time
+                write_table(self._file, pa.table(columns, pa.schema(dict.fromkeys(columns, pa.string()))))
+
+
 def list_files(
     source: Path, wanted: Callable[[Path], bool], memo: Path, skipped: Collection[Path] = ()
 ) -> list[Listed]:
-    known, keys, listed, dangling = {}, {}, [], []
-    with suppress(OSError, DamagedError):
-        known = dict(zip(*read_table(memo).to_pydict().values(), strict=True))
+    def key_of(path: Path) -> str:
+        return file_key(path) if wanted(path) else ""
+
+    keys, listed, dangling = KeyMemo(memo), [], []
     for name, path in [(source.name, source)] if source.is_file() else walk(source, skipped):
         try:
             stat = path.stat()
-            state = digest(name, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)  # it keeps no name
-            keys[state] = known.get(state) or (file_key(path) if wanted(path) else "")
-            listed.append(Listed(name, stat.st_size, keys[state], stat.st_mtime))
+            state = name, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+            listed.append(Listed(name, stat.st_size, keys.key(state, partial(key_of, path)), stat.st_mtime))
         except OSError as error:
             if is_dangling(path):
                 dangling.append(printable(str(path)))
@@ -63,8 +87,5 @@ def list_files(
                 raise
     if dangling:
         say(f"{len(dangling):,} links lead nowhere and were left out, such as {dangling[0]}.")
-    if keys != known:
-        with suppress(OSError):  # a full or read-only disk costs only time
-            columns = {"state": pa.array(keys, pa.string()), "key": pa.array(keys.values(), pa.string())}
-            write_table(memo, pa.table(columns))
+    keys.save()
     return listed

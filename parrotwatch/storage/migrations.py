@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from parrotwatch.rows import item_key
 from parrotwatch.runtime.digests import digest
@@ -19,9 +20,9 @@ from parrotwatch.runtime.progress import say
 from parrotwatch.storage.files import FORMAT_VERSION, json_format, read_json, read_table, write_json
 from parrotwatch.storage.layout import Layout
 from parrotwatch.storage.locks import exclusive
+from parrotwatch.storage.sharing import copy_listing
 
-_INDEX_FORMAT = 3  # the last format that changed what an index holds
-_LISTING = ("samples.parquet", "rejects.parquet")
+_INDEX_FORMAT = 4  # the last format that changed what an index holds
 
 
 def _with_text(table: pa.Table, **columns: list[str | None]) -> pa.Table:
@@ -77,27 +78,32 @@ def current_index(folder: Path, layout: Layout, rebuild: Callable[[Path, Path], 
     return target
 
 
-def _copy(old: Path, out: Path, *names: str) -> None:
-    for name in names:
+def carry_over_sketches(old: Path, out: Path) -> tuple[pa.Table, NDArray[np.float64] | None]:
+    """Copies what still holds, and gives each sketch's `group`, `twin` and `shape`, and from format 3 on its pose."""
+    copy_listing(old, out)
+    for name in ("hashes.npy", "by_hash.npy", "twins.npy", "six_bit_hashes.npy"):
         shutil.copyfile(old / name, out / name)
-
-
-def carry_over_sketches(old: Path, out: Path) -> pa.Table:
-    """Formats 1 and 2. Copies what still holds, and gives each sketch's `id`, `path`, `group`, `twin` and `shape`."""
-    _copy(old, out, *_LISTING, "hashes.npy", "by_hash.npy", "twins.npy", "six_bit_hashes.npy")
     write_json(out / "index.json", read_json(old / "index.json"))
     shapes = np.load(old / "rows.npy")[:, :9].copy()  # the other columns, and the second, were marks for matching
     shapes[:, 1] = 0
     distinct = pa.LargeListArray.from_arrays(np.load(old / "starts.npy") * 9, shapes.ravel())
-    entries = np.load(old / "member_entries.npy")[np.argsort(np.load(old / "members.npy"))]
-    sketches = read_table(old / "samples.parquet", ["id", "path", "group"])
-    sketches = sketches.append_column("twin", pa.array(np.load(old / "twins.npy")))
-    return sketches.append_column("shape", distinct.take(entries))
+    if json_format(old / "index.json") < 3:
+        entries, poses = np.load(old / "member_entries.npy")[np.argsort(np.load(old / "members.npy"))], None
+    else:
+        entries, poses = np.load(old / "entry_of.npy"), np.load(old / "poses.npy")
+    sketches = read_table(old / "samples.parquet", ["group"]).append_column(
+        "twin", pa.array(np.load(old / "twins.npy"))
+    )
+    return sketches.append_column("shape", distinct.take(entries)), poses
 
 
 def carry_over_images(old: Path, out: Path) -> tuple[pa.Table, dict[str, Any]]:
-    """Formats 1 and 2. Copies the listing, and gives the facts and a row per thumbnail; the rest is made again."""
-    _copy(old, out, *_LISTING)
+    """Copies the listing. Gives the files, in the order of their thumbnails, and the facts; the rest is made again."""
+    copy_listing(old, out)
     facts = read_json(old / "index.json")
-    del facts["calibration"]
-    return read_table(old / "items.parquet"), facts
+    facts.pop("calibration", None)  # which format 3 moved to a table
+    items = read_table(old / "items.parquet")
+    if "paths" in items.column_names:  # format 3 knows all the files that have one picture's bytes
+        paths = items["paths"].combine_chunks()
+        items = items.drop("path").take(paths.value_parent_indices()).append_column("path", paths.flatten())
+    return items, facts

@@ -1,10 +1,10 @@
-"""Publishing: finished outputs are copied to a new folder, and one pointer file is swapped to it."""
+"""Publishing: finished outputs are copied or linked to a new folder, and one pointer file is swapped to it."""
 
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import pyarrow.compute as pc
@@ -12,10 +12,13 @@ import pyarrow.compute as pc
 from parrotwatch.errors import DamagedError, ParrotwatchError
 from parrotwatch.runtime.digests import digest, file_key
 from parrotwatch.runtime.progress import say
+from parrotwatch.storage.archives import is_hidden
 from parrotwatch.storage.files import read_json, read_table, write_json
 from parrotwatch.storage.forgotten import read_forgotten
 from parrotwatch.storage.layout import Layout
-from parrotwatch.storage.listing import list_files
+from parrotwatch.storage.listing import KeyMemo
+from parrotwatch.storage.segments import Earlier, segments_in
+from parrotwatch.storage.sharing import discard_links, share, share_with_dvc
 
 # Each part, and patterns for the outputs that it holds.
 PARTS = {
@@ -37,11 +40,6 @@ def places(folder: Path, part: str) -> list[Path]:
     return [place for pattern in PARTS[part] for place in sorted(folder.glob(pattern))]
 
 
-def _keys(folder: Path, part: str) -> dict[str, str]:
-    found = [each for place in places(folder, part) for each in (place, *place.rglob("*")) if each.is_file()]
-    return {each.relative_to(folder).as_posix(): file_key(each) for each in found}
-
-
 def _version(keys: Mapping[str, str]) -> str:
     return digest([(name, keys[name]) for name in sorted(keys, key=Path)])[:12]
 
@@ -51,40 +49,58 @@ class Release:
     part: str
     folder: Path  # laid out like outputs/
     published_as: str | None
+    memo: Path
 
     @cached_property
     def version(self) -> str:
-        return self.published_as or _version(_keys(self.folder, self.part))
+        return self.published_as or _version(self.keys())
+
+    def keys(self) -> dict[str, str]:
+        """Of its files as they are now. Only those whose size or time has changed are hashed again."""
+        memo, keys = KeyMemo(self.memo), {}
+        for path in (each for place in places(self.folder, self.part) for each in (place, *place.rglob("*"))):
+            with suppress(FileNotFoundError):
+                if path.is_file() and not is_hidden(path.name):
+                    stat = path.stat()
+                    state = stat.st_ino, stat.st_size, stat.st_mtime_ns  # which a new link to it leaves alone
+                    keys[path.relative_to(self.folder).as_posix()] = memo.key(state, partial(file_key, path))
+        memo.save()
+        return keys
 
 
 def _pointer(layout: Layout, part: str) -> Path:
     return layout.published / part / "current.json"
 
 
+def _release(layout: Layout, part: str, version: str | None) -> Release:
+    folder = layout.published / part / version if version else layout.outputs
+    return Release(part, folder, version, layout.cache / "published" / f"{part}.parquet")
+
+
 def current(layout: Layout, part: str) -> Release:
     """What was last published or, where nothing was, DVC's outputs: `dvc pull` brings only those."""
     pointer = _pointer(layout, part)
     if not pointer.exists():
-        return Release(part, layout.outputs, None)
+        return _release(layout, part, None)
     try:
         version = read_json(pointer)["version"]
     except (DamagedError, KeyError):
         raise DamagedError(f"{pointer} is damaged: `parrotwatch run` repairs it") from None
-    return Release(part, pointer.parent / version, version)
+    return _release(layout, part, version)
+
+
+def _damaged(layout: Layout, release: Release) -> list[str]:
+    """The files that are not as they were published. A version is a digest of its files."""
+    if release.published_as is None or _version(keys := release.keys()) == release.published_as:
+        return []
+    expected = read_json(_pointer(layout, release.part)).get("files", keys)
+    return sorted({name for name, _ in keys.items() ^ expected.items()}) or [""]
 
 
 def require_whole(layout: Layout, release: Release) -> None:
-    """A version is a digest of its files. Only those whose size or times have changed are hashed again."""
-    if release.published_as is None:
-        return
-    memo = layout.cache / "published" / f"{release.part}.parquet"
-    listed = list_files(release.folder, lambda path: True, memo) if release.folder.is_dir() else []
-    keys = {file.path: file.key for file in listed}
-    if _version(keys) != release.published_as:
-        expected = read_json(_pointer(layout, release.part)).get("files", keys)
-        changed = min((name for name, _ in keys.items() ^ expected.items()), default="")
+    if names := _damaged(layout, release):
         target = release.part if release.part != "study" else "publish"
-        raise DamagedError(f"{release.folder / changed} is damaged or missing: `parrotwatch run {target}` repairs it")
+        raise DamagedError(f"{release.folder / names[0]} is damaged or missing: `parrotwatch run {target}` repairs it")
 
 
 def mark_damage(layout: Layout) -> None:
@@ -92,11 +108,25 @@ def mark_damage(layout: Layout) -> None:
     for part in PARTS:
         with suppress(DamagedError):  # a damaged pointer has changed already
             release = current(layout, part)
-            try:
-                require_whole(layout, release)
-            except DamagedError:
+            if names := _damaged(layout, release):
                 say(f"The published {part} is damaged, and will be published again.")
                 write_json(_pointer(layout, part), read_json(_pointer(layout, part)) | {"damaged": True})
+            for name in names:
+                discard_links(layout, release.folder / name, layout.outputs / name)
+
+
+def earlier_index(layout: Layout, name: str) -> Earlier:
+    """The published form of this output."""
+    try:
+        release = current(layout, "index")
+        damaged = [release.folder / each for each in _damaged(layout, release)]
+    except DamagedError:
+        return Earlier()
+    folder = release.folder / name
+    if release.published_as is None or not (folder / "index.json").exists():
+        return Earlier()
+    segments = [each for each in segments_in(folder) if not any(path.is_relative_to(each) for path in damaged)]
+    return Earlier(None if damaged else folder, [] if release.folder in damaged else segments)
 
 
 def _sizes(layout: Layout, folder: Path, part: str) -> dict[str, int]:
@@ -129,17 +159,16 @@ def require_no_large_loss(layout: Layout, part: str) -> None:
 
 
 def publish(layout: Layout, part: str) -> None:
-    home, keys = layout.published / part, _keys(layout.outputs, part)
-    release = Release(part, home / _version(keys), _version(keys))
+    home, keys = layout.published / part, _release(layout, part, None).keys()
+    release = _release(layout, part, _version(keys))
     kept = {release.folder}
     with suppress(DamagedError):
         kept.add(current(layout, part).folder)  # for queries that are still reading it
     shutil.rmtree(scratch := home / "incomplete", ignore_errors=True)
-    if not release.folder.is_dir() or _keys(release.folder, part) != keys:
+    if not release.folder.is_dir() or release.keys() != keys:
         scratch.mkdir(parents=True)
         for name in keys:
-            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(layout.outputs / name, scratch / name)
+            share(layout.outputs / name, scratch / name)
         shutil.rmtree(release.folder, ignore_errors=True)
         scratch.rename(release.folder)
     write_json(_pointer(layout, part), {"version": release.version, "files": keys})
@@ -147,5 +176,7 @@ def publish(layout: Layout, part: str) -> None:
     for old in home.iterdir():
         if old.is_dir() and old not in kept:
             shutil.rmtree(old.rename(scratch))
+    share_with_dvc(layout, [layout.outputs / name for name in keys])
     if part == "index":
         shutil.rmtree(layout.upgraded, ignore_errors=True)
+        shutil.rmtree(layout.unpublished, ignore_errors=True)

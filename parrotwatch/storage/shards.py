@@ -5,19 +5,21 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from parrotwatch.runtime.digests import digest
-from parrotwatch.runtime.executor import Executor
+from parrotwatch.runtime.executor import IN_PROCESS, Executor
 from parrotwatch.runtime.progress import say
 from parrotwatch.storage.files import read_table, write_table
 
 Shard: TypeAlias = Path | pa.Table
 Work = Callable[[pa.Table], pa.Table]
+
+_WORTH_WORKERS = 16  # recipes: fewer take less time than starting processes
 
 
 def cut(table: pa.Table, rows: int) -> list[pa.Table]:
@@ -43,6 +45,26 @@ def copy_shards(parts: Sequence[Path], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for number, part in enumerate(parts):
         shutil.copyfile(part, shard_path(folder, number))
+
+
+def text_digest(texts: pa.Array) -> str:
+    """Of an array of strings without nulls, and many times as fast as that of a list."""
+    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), "\0")
+    return digest(joined[0].as_buffer().to_pybytes())
+
+
+class Recipe(Protocol):
+    """How to make a table. The key covers all that goes into it."""
+
+    @property
+    def key(self) -> str: ...
+
+    def table(self) -> pa.Table: ...
+
+
+def _make(job: tuple[Recipe, Path]) -> None:
+    recipe, target = job
+    write_table(target, recipe.table())
 
 
 def _load(shard: Shard, columns: list[str] | None = None) -> pa.Table:
@@ -81,20 +103,36 @@ class ShardCache:
 
     def map(self, work: Work, shards: Sequence[Shard]) -> list[Path]:
         """One result file per shard. `work` sees each new key once, and returns one or more rows with that `key`."""
-        store = self.folder / self.fingerprint
-        store.mkdir(parents=True, exist_ok=True)
+        store = self._store()
         keys = [pc.unique(_load(shard, ["key"])["key"]) for shard in shards]
-        targets = [store / f"{digest(each.to_pylist())}.parquet" for each in keys]
+        targets = [store / f"{text_digest(each)}.parquet" for each in keys]
         stale = {target: number for number, target in enumerate(targets) if not target.exists()}
         donors = _find_donors(sorted(store.glob("*.parquet")), [keys[number] for number in stale.values()])
         jobs = [_Job(work, shards[stale[target]], found, target) for target, found in zip(stale, donors, strict=True)]
         computed = sum(self.executor.map(_Job.run, jobs, f"{self.folder.name}, in shards"))
         say(f"{self.folder.name}: computed {computed:,}, reused {sum(map(len, keys)) - computed:,}")
-        for unused in set(store.iterdir()) - set(targets):
-            unused.unlink()
-        for outdated in set(self.folder.iterdir()) - {store}:
-            shutil.rmtree(outdated)
+        self._keep_only(targets)
         return targets
+
+    def files(self, recipes: Sequence[Recipe]) -> list[Path]:
+        """One file per recipe, for work that is done a whole shard at a time."""
+        store = self._store()
+        targets = [store / f"{each.key}.parquet" for each in recipes]
+        missing = {target: recipe for recipe, target in zip(recipes, targets, strict=True) if not target.exists()}
+        executor = self.executor if len(missing) > _WORTH_WORKERS else IN_PROCESS
+        executor.map(_make, [(recipe, target) for target, recipe in missing.items()], self.folder.name)
+        self._keep_only(targets)
+        return targets
+
+    def _store(self) -> Path:
+        (store := self.folder / self.fingerprint).mkdir(parents=True, exist_ok=True)
+        return store
+
+    def _keep_only(self, targets: Sequence[Path]) -> None:
+        for unused in set(self._store().iterdir()) - set(targets):
+            unused.unlink()
+        for outdated in set(self.folder.iterdir()) - {self._store()}:
+            shutil.rmtree(outdated)
 
 
 def _find_donors(parts: list[Path], wanted: list[pa.Array]) -> list[dict[Path, pa.Array]]:

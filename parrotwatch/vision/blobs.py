@@ -22,5 +22,8 @@ class Blobs:
         self._data = np.memmap(folder / f"{name}.bin", np.uint8, "r")
         self._ends = np.load(folder / f"{name}.npy", mmap_mode="r")
 
+    def __len__(self) -> int:
+        return len(self._ends) - 1
+
     def __getitem__(self, row: int) -> bytes:
         return self._data[self._ends[row] : self._ends[row + 1]].tobytes()

@@ -1,6 +1,5 @@
 """A folder of images: which files are usable, and their splits."""
 
-import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -60,11 +59,6 @@ def write_files(folder: Path, files: pa.Table, samples: pa.Table, rejects: pa.Ta
     for name, table in {"files": files, "samples": samples, "rejects": rejects}.items():
         write_table(folder / f"{name}.parquet", table)
     say(f"{folder.name}: {len(samples):,} usable, {len(rejects):,} rejected (see the `rejects` table)")
-
-
-def copy_listing(source: Path, target: Path) -> None:
-    for name in ("samples.parquet", "rejects.parquet"):
-        shutil.copyfile(source / name, target / name)
 
 
 def survey(root: Path, manifest: pa.Table, cache: ShardCache, seed: int) -> tuple[pa.Table, dict[str, str]]:

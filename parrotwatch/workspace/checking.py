@@ -12,7 +12,7 @@ from parrotwatch.judging.decide import decide
 from parrotwatch.judging.items import Finding, Item
 from parrotwatch.judging.protocols import Detector, Index, Kind
 from parrotwatch.kinds import KINDS
-from parrotwatch.rows import HEAD_BYTES, CheckRow, Document, Unreadable, error_row, item_key
+from parrotwatch.rows import HEAD_BYTES, CheckRow, Document, Unreadable, error_row, item_key, located
 from parrotwatch.runtime.digests import digest
 from parrotwatch.storage.archives import is_archive
 from parrotwatch.storage.layout import Layout
@@ -40,7 +40,7 @@ def claimed_by(path: str, head: bytes) -> list[Kind[Any]]:
 
 def _error(failure: Unreadable, file: File, kind: Kind[Any] | None = None) -> Answer[CheckRow]:
     id = file.name(failure.id or failure.path)
-    reason = failure.reason if failure.line is None else f"line {failure.line}: {failure.reason}"
+    reason = located(failure.reason, failure.line)
     key = item_key(id, file.content if failure.line is None else digest(reason))
     row = error_row(id, failure.path, reason, key, kind.name if kind else None)
     return Answer(row, key, file.content, kind.corpus if kind else None, metadata=file.metadata, line=failure.line)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from parrotwatch.rows import Document
+from parrotwatch.runtime.text import storable
 from parrotwatch.storage.archives import printable
 from parrotwatch.storage.manifest import is_manifest
 
@@ -18,7 +19,7 @@ _MAX_FIELDS, _MAX_CHARACTERS = 64, 4000
 def as_metadata(values: Mapping[str, object]) -> Metadata:
     def text(value: object) -> str:
         written = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        return written[:_MAX_CHARACTERS].encode(errors="replace").decode()
+        return storable(written[:_MAX_CHARACTERS])
 
     filled = [(name, value) for name, value in values.items() if value is not None]
     return {text(name).lower(): text(value) for name, value in filled[:_MAX_FIELDS]}

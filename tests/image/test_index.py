@@ -8,6 +8,9 @@ from parrotwatch.errors import ParrotwatchError
 from parrotwatch.image import build as building
 from parrotwatch.image.study import edits
 from parrotwatch.storage.files import read_table
+from parrotwatch.storage.layout import Layout
+from parrotwatch.storage.published import publish
+from parrotwatch.storage.segments import Sizes, segments_in
 from parrotwatch.vision.reader import read_image
 from tests.image.indexing import ask, build, items
 from tests.image.stages import contents, encode
@@ -157,6 +160,19 @@ def test_adding_an_image_embeds_one_and_equals_a_fresh_index(tmp_path, paintings
     assert "embeddings_of_images: computed 1, reused 5" in capsys.readouterr().err
     build(tmp_path / "fresh", paintings[:6])
     assert contents(tmp_path / "grown" / "outputs") == contents(tmp_path / "fresh" / "outputs")
+
+
+def test_a_published_index_lends_its_segments_and_the_addition_is_found(tmp_path, paintings, capsys, monkeypatch):
+    monkeypatch.setattr(building, "SIZES", Sizes(small=4, most=12))
+    for count in (20, 21, 22):
+        kept = list(map(contents, segments_in(tmp_path / "outputs" / "image_index")))[:2]
+        index = build(tmp_path, paintings[:count])
+        publish(Layout(tmp_path), "index")
+    assert capsys.readouterr().err.count("embeddings_of_images: computed 1, reused 0") == 2
+    assert list(map(contents, segments_in(tmp_path / "outputs" / "image_index")))[:-1] == kept
+    assert not Layout(tmp_path).unpublished.exists()
+    for number in (3, 15, 20, 21):
+        assert ask(index, ImageOps.mirror(paintings[number]))[:2] == ("edit", f"{number:02d}.png")
 
 
 def test_new_code_for_what_is_cached_embeds_again(tmp_path, paintings, capsys, monkeypatch):

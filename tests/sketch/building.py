@@ -8,7 +8,7 @@ from parrotwatch.sketch.build import build_index
 from parrotwatch.sketch.read.ingest import ingest
 from parrotwatch.storage.layout import Layout
 from parrotwatch.storage.manifest import groups_in
-from parrotwatch.storage.published import publish
+from parrotwatch.storage.published import earlier_index, publish
 from parrotwatch.storage.shards import ShardCache
 from parrotwatch.workspace.api import Workspace
 from parrotwatch.workspace.inputs import scan_input
@@ -23,10 +23,12 @@ def ingested(root, corpus, executor=IN_PROCESS):
     return out
 
 
-def indexed(root, corpus):
+def indexed(root, corpus, executor=IN_PROCESS):
     sketches, out = ingested(root, corpus), root / "outputs" / "sketch_index"
-    out.mkdir(exist_ok=True)
-    build_index(sketches, IndexSketches(), out)
+    shutil.rmtree(out, ignore_errors=True)
+    out.mkdir()
+    cache = ShardCache(Layout(root).cache / "hashes_and_poses", "test", executor)
+    build_index(sketches, IndexSketches(), cache, earlier_index(Layout(root), out.name), out)
     publish(Layout(root), "index")
     (root / "params.yaml").write_text("audit: {settle_seconds: 0}\n")
     return Workspace(root)

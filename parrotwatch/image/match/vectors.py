@@ -1,5 +1,7 @@
 """Unit vectors, a byte to a value, and their cosines with a query."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,7 +18,7 @@ def to_bytes(vectors: NDArray[np.float32]) -> NDArray[np.int8]:
     return np.asarray(np.rint(vectors * _levels(vectors.shape[-1])).clip(-127, 127), dtype=np.int8)
 
 
-def from_bytes(stored: NDArray[np.int8]) -> NDArray[np.float32]:
+def from_bytes(stored: NDArray[np.integer[Any]]) -> NDArray[np.float32]:
     return stored.astype(np.float32) / np.float32(_levels(stored.shape[-1]))
 
 

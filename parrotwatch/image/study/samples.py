@@ -95,14 +95,14 @@ def _pictures(root: Path, settings: VaryImages, channels: int, shard: pa.Table) 
     return pa.Table.from_pylist(rows, pa.schema({"key": pa.string(), "pictures": blobs, "edits": blobs}))
 
 
-def score_study(study: Study, files: pa.Table, indexer: Indexer, seed: int) -> pa.Table:
-    """Rows of `scores`, against an index of the study's training images alone."""
+def score_study(study: Study, files: pa.Table, indexer: Indexer, embedded: list[Path], seed: int) -> pa.Table:
+    """Rows of `scores`, against an index of the study's training images alone, taken from `embedded`."""
     train = files.filter(pc.is_in(files["path"], study.samples["id"].take(study.rows("train"))))
     keys = dict(zip(files["path"].to_pylist(), files["key"].to_pylist(), strict=True))
     queries = [row | {"path": row["id"], "key": keys[row["id"]]} for row in study.samples.to_pylist()]
-    indexer.cache.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=indexer.cache) as folder:
-        indexer.write(Path(folder), files, train)
+    indexer.layout.cache.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=indexer.layout.cache) as folder:
+        indexer.write(Path(folder), train, embedded)
         question = partial(_score, indexer.root, seed)
         findings, distances = zip(*indexer.ask(Path(folder), question, queries, "Matching images"), strict=True)
     by_match = finding_table(study.samples, "images", "match", "default", findings)

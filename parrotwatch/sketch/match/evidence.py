@@ -162,7 +162,7 @@ def _unless_chance(cost: float, sampled: Array, size: int, shape: Array) -> floa
 
 @jit
 def examine(marked: Array, rows: Array, starts: Array, candidates: Array) -> tuple[Array, Array, Array]:
-    """The candidates from cheapest to dearest, their costs, and FEATURES for the first few."""
+    """The candidates' order from cheapest to dearest, their costs, and FEATURES for the first few."""
     sampled = sample(marked)
     columns, leaders = by_column(sampled, POSES), np.full(max(WEIGHED, _RIVALS[-1] + 1), UNMATCHED)
     costs, poses = np.empty(len(candidates)), np.empty(len(candidates), np.int64)
@@ -185,4 +185,4 @@ def examine(marked: Array, rows: Array, starts: Array, candidates: Array) -> tup
             rival = rank - 1 + (rank > place)
             cost = costs[order[rival]] if rival < len(order) else UNMATCHED
             features[place, _WIDTH - len(_RIVALS) + number] = math.log(cost + 0.005)
-    return candidates[order], costs[order], features
+    return order, costs[order], features

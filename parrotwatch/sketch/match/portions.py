@@ -7,9 +7,8 @@ import numpy as np
 from parrotwatch.runtime.jit import Array
 from parrotwatch.sketch.match.drawing import Drawing
 from parrotwatch.sketch.match.marks import MARKED_WIDTH
-from parrotwatch.sketch.match.search import UNRANKED
 from parrotwatch.sketch.match.sheet.cutting import FEWEST_CURVES, NO_ONES
-from parrotwatch.sketch.match.simplicity import STOCK, all_free_numbers, free_numbers
+from parrotwatch.sketch.match.simplicity import STOCK, UNRANKED, all_free_numbers, free_numbers
 from parrotwatch.sketch.match.views import View
 from parrotwatch.sketch.ragged import Ragged
 
@@ -19,8 +18,8 @@ _SHEET_CURVES, _PART_NUMBERS = 24, 4  # the least that a drawing and a part of i
 class Cuts(NamedTuple):
     shapes: Ragged  # the drawings, and then the portions
     numbers: Array  # free numbers per shape
-    designs: Ragged  # per drawing: its curves that are someone's
-    # As in Entries:
+    designs: Ragged  # per shape: a drawing's curves that are someone's, and none for a portion
+    # As in Segment:
     holders: Array
     outwards: Array
     framed: Array
@@ -53,9 +52,9 @@ def cut_all(marked: Ragged, poses: Array) -> Cuts:
     return Cuts(
         shapes=Ragged(np.vstack([marked.rows, extra.rows]), starts),
         numbers=np.append(numbers, all_free_numbers(*extra)),
-        designs=Ragged(marked.rows[designed], np.append(0, np.cumsum(designed))[marked.starts]),
+        designs=Ragged(marked.rows[designed], np.append(0, np.cumsum(designed))[starts.clip(max=len(designed))]),
         holders=np.array(holders, np.int64),
         outwards=np.array([view.outward for view in views]).reshape(-1, 3, 3),
-        framed=framed,
-        part_of=part_of,
+        framed=np.pad(framed, (0, extra.n)),
+        part_of=np.pad(part_of, (0, len(extra.rows))),
     )

@@ -1,38 +1,34 @@
 """The distinct shapes of a corpus, and the search for a query's source among them."""
 
 import math
-import shutil
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from parrotwatch.runtime.jit import Array
-from parrotwatch.runtime.nearest import Nearest
-from parrotwatch.sketch.match.copies import SIGNATURE_SLACK, signature, signatures, superimposed
-from parrotwatch.sketch.match.descriptor import describe_all, describe_poses
+from parrotwatch.runtime.nearest import Probed, search
+from parrotwatch.sketch.match.copies import signature, superimposed
+from parrotwatch.sketch.match.descriptor import describe_poses
 from parrotwatch.sketch.match.evidence import WEIGHED, examine
 from parrotwatch.sketch.match.marks import levelled
 from parrotwatch.sketch.match.outline import same_outline
-from parrotwatch.sketch.match.ranker import WEIGHTS, Ranker
-from parrotwatch.sketch.match.simplicity import STOCK, free_numbers
-from parrotwatch.sketch.ragged import Ragged
+from parrotwatch.sketch.match.ranker import Ranker
+from parrotwatch.sketch.match.segment import Segment
+from parrotwatch.sketch.match.simplicity import STOCK, UNRANKED, free_numbers
+from parrotwatch.sketch.ragged import Ragged, Stack
 
 COPY_SCORE = 100.0  # above any log-odds
 NO_SCORE = -100.0
-UNRANKED = -1  # in place of the free numbers of a drawing that other entries stand for
 _MOST_ODDS = 49.0
 _FEWEST_CANDIDATES, _MOST_CANDIDATES = 128, 1024  # in a large corpus, many shapes lie nearer than a heavy edit's source
 _CURVE_BUDGET = 200_000  # curves verified per query, which bounds the time that a large drawing takes
 _REDRAWN = 3  # candidates tested for being the same ink
-_FLAT_UP_TO = 8192
-_PER_LIST, _PROBES = 256, 48
+_PROBES, _FEWEST_PROBES = 48, 8  # lists searched in a segment that is all of the corpus, and in a small share of it
+_SIGNED = 32  # shapes of about the query's signature that are laid on it
 
 # A shape of few free numbers is commonplace once this many unrelated corpus items look like it.
 _CROWDED_NUMBERS, _CROWD, _LOOK_ALIKE = 4, 8, 0.008
-_ARRAYS = ("rows", "starts", "numbers", "groups", "owners", "signatures", "by_signature")
 
 
 class Found(NamedTuple):
@@ -51,55 +47,23 @@ class Examined(NamedTuple):
     features: Array  # of the first few
 
 
-def load_arrays(folder: Path, names: Iterable[str]) -> dict[str, Any]:
-    # Copy-on-write maps count as writable, so Numba reuses the kernels that it compiled for built arrays.
-    return {name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c")) for name in names}
-
-
-def _vectors(marked: Ragged) -> Nearest:
-    return Nearest.build(describe_all(*marked), 1 if marked.n <= _FLAT_UP_TO else marked.n // _PER_LIST)
-
-
-@dataclass(frozen=True)
 class Shapes:
-    rows: Array
-    starts: Array
-    numbers: Array  # free numbers per entry
-    groups: Array  # a code per entry: the group of its first member, or one of its own
-    owners: Array  # per entry: how many different known groups hold this very shape
-    signatures: Array  # sorted
-    by_signature: Array
-    vectors: Nearest
-    ranker: Ranker  # stored with the index, whose calibration holds for it alone
+    """Entries are numbered through the segments."""
 
-    @classmethod
-    def build(cls, marked: Ragged, numbers: Array, groups: Array, owners: Array) -> "Shapes":
-        values = signatures(*marked)
-        order = np.argsort(values, kind="stable")
-        return cls(
-            *marked,
-            numbers,
-            groups,
-            owners,
-            values[order],
-            order,
-            _vectors(marked),
-            Ranker.load(WEIGHTS),
-        )
-
-    def save(self, folder: Path) -> None:
-        for name in _ARRAYS:
-            np.save(folder / f"{name}.npy", getattr(self, name))
-        shutil.copyfile(WEIGHTS, folder / WEIGHTS.name)
-        self.vectors.save(folder, "descriptors")
-
-    @classmethod
-    def load(cls, folder: Path) -> "Shapes":
-        vectors, ranker = Nearest.load(folder, "descriptors"), Ranker.load(folder / WEIGHTS.name)
-        return cls(**load_arrays(folder, _ARRAYS), vectors=vectors, ranker=ranker)
+    def __init__(self, segments: Sequence[Segment], groups: Array, owners: Array, ranker: Ranker) -> None:
+        self.marked = Stack([Ragged(each.rows, each.starts) for each in segments])
+        self.numbers = np.concatenate([each.numbers for each in segments], dtype=np.int32)  # free, per entry
+        self.groups = groups  # a code per entry: the group of its first member, or one of its own
+        self.owners = owners  # per entry: how many different known groups hold this very shape
+        self.ranker = ranker  # stored with the index, whose calibration holds for it alone
+        self._segments = list(zip(segments, self.marked.firsts, strict=False))
+        self._vectors = [
+            Probed(each.vectors, max(round(_PROBES * math.sqrt(len(each) / len(self.numbers))), _FEWEST_PROBES), first)
+            for each, first in self._segments
+        ]
 
     def shape(self, entry: int) -> Array:
-        return self.rows[self.starts[entry] : self.starts[entry + 1]]
+        return self.marked.item(entry)
 
     @property
     def candidates(self) -> int:
@@ -110,9 +74,9 @@ class Shapes:
         affordable = max(_CURVE_BUDGET // len(marked), WEIGHED)
         wanted = min(self.candidates, affordable, max(affordable // searches, _FEWEST_CANDIDATES)) + spare
         poses = describe_poses(marked)
-        distances, entries = self.vectors.search(poses[:1], wanted, _PROBES)
+        distances, entries = search(self._vectors, poses[:1], wanted)
         # In the other poses, only what beats the last of those can count.
-        others, other_entries = self.vectors.search(poses[1:], wanted, _PROBES, float(distances[0, -1]))
+        others, other_entries = search(self._vectors, poses[1:], wanted, float(distances[0, -1]))
         ranked = np.append(entries, other_entries)[np.argsort(np.append(distances, others), kind="stable")]
         ranked = ranked[np.sort(np.unique(ranked, return_index=True)[1])]
         return np.asarray(ranked[ranked >= 0][:wanted])
@@ -122,13 +86,14 @@ class Shapes:
         candidates = candidates[self.numbers[candidates] != UNRANKED]
         if left_out:
             candidates = candidates[~np.isin(candidates, list(left_out))][: self.candidates]
-        return Examined(marked, *examine(marked, self.rows, self.starts, candidates))
+        shapes, places = self.marked.gather(candidates)
+        order, costs, features = examine(marked, *shapes, places)
+        return Examined(marked, candidates[order], costs, features)
 
     def exact(self, marked: Array) -> list[int]:
         value = signature(marked)
-        low, high = np.searchsorted(self.signatures, [value - SIGNATURE_SLACK, value + SIGNATURE_SLACK])
-        near = self.by_signature[low:high][np.argsort(np.abs(self.signatures[low:high] - value), kind="stable")]
-        return [entry for entry in near[:32].tolist() if len(superimposed(marked, self.shape(entry)))]
+        near = [(off, first + entry) for each, first in self._segments for off, entry in each.signed_like(value)]
+        return [entry for _, entry in sorted(near)[:_SIGNED] if len(superimposed(marked, self.shape(entry)))]
 
     def _best_view(self, marked: Array, left_out: Collection[int], searches: int) -> Examined:
         """The query as drawn or, where that fits better, turned level."""

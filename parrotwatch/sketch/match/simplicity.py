@@ -11,6 +11,7 @@ from parrotwatch.sketch.record import ARC, CIRCLE, KIND, LINE, RADIUS, X0, X1, Y
 from parrotwatch.sketch.shape import XM, YM
 
 STOCK = 0
+UNRANKED = -1  # in place of the free numbers of a drawing that other entries stand for
 _SAME_NUMBER = 0.0045  # just over one step of an 8-bit grid
 _CENTRED = 0.009  # just over half a step of a 6-bit grid
 

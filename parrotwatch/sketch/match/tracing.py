@@ -12,9 +12,9 @@ from parrotwatch.sketch.match.coincide.overlaps import overlap
 from parrotwatch.sketch.match.drawing import Drawing, Portion
 from parrotwatch.sketch.match.entries import Entries
 from parrotwatch.sketch.match.hits import Coincidence, Hit, Location, Resemblance
-from parrotwatch.sketch.match.search import COPY_SCORE, UNRANKED, Found
+from parrotwatch.sketch.match.search import COPY_SCORE, Found
 from parrotwatch.sketch.match.sheet.cutting import NO_ONES
-from parrotwatch.sketch.match.simplicity import STOCK
+from parrotwatch.sketch.match.simplicity import STOCK, UNRANKED
 from parrotwatch.sketch.match.weighing import CERTAIN_SCORE, Side, weigh
 
 # The ranker's log-odds are beyond chance for two shapes of at least: (log-odds, free numbers, curves).
@@ -70,7 +70,7 @@ class Tracer:
         exact = shapes.exact(whole.view.marked)
         if self.drawing.is_plain:
             exact = [entry for entry in exact if shapes.numbers[entry] == UNRANKED]
-        sources = [entry for entry in exact if entry < self.entries.drawings and entry not in self.left_out]
+        sources = [entry for entry in exact if self.entries.drawing_of(entry) == entry and entry not in self.left_out]
         return [Resemblance(source, COPY_SCORE, True, "copy", whole, source, False) for source in sources]
 
     def _resemblances(self, portion: Portion, found: Found) -> Iterator[Resemblance]:
@@ -95,7 +95,7 @@ class Tracer:
     def _coincidences(self) -> Iterator[Hit]:
         drawing, chosen = self.drawing, self.drawing.cut.design
         design, tries = drawing.marked[chosen], int((drawing.part_sizes >= _TRIED_CURVES).sum())
-        for source, placements in self.entries.table.place(drawing.landmarks, self.left_out).items():
+        for source, placements in self.entries.tables.place(drawing.landmarks, self.left_out).items():
             parts = self.entries.parts_in(source)
             theirs = self.entries.shapes.shape(source)[parts != NO_ONES]
             shared = overlap(design, drawing.landmarks, theirs, placements)

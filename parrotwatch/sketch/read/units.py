@@ -18,13 +18,15 @@ from parrotwatch.sketch.read.sketchgraphs import SequenceFile
 from parrotwatch.sketch.read.suffixes import LINE_SUFFIXES, is_sketch, suffix_of
 from parrotwatch.sketch.record import Reject, Sketch
 from parrotwatch.storage import archives
+from parrotwatch.storage.files import read_table
 from parrotwatch.storage.forgotten import NOTHING, Forgotten
 from parrotwatch.storage.lines import Line, filled_lines
-from parrotwatch.storage.shards import cut
+from parrotwatch.storage.shards import ShardCache, cut
 
 _SKETCHES_PER_UNIT = 16
 _UNITS_PER_SHARD = 256
 _HEAVY_BYTES = 2**23  # a whole file this large is a shard of its own
+_REMEMBERED_BYTES = 2**18
 WHOLE_FILE = -1
 
 
@@ -74,27 +76,55 @@ def _sequence_units(root: Path, path: str) -> Iterator[Unit]:
         yield Unit(digest(path, *file.content(first, last)), path, first, last)
 
 
+def _is_cut(path: str) -> bool:
+    return suffix_of(path) in (*LINE_SUFFIXES, ".npy")
+
+
 def _units(root: Path, path: str, key: str) -> list[Unit]:
     whole = [Unit(digest(path, key), path)]
     try:
         if suffix_of(path) in LINE_SUFFIXES:
             return list(_line_units(root, path)) or whole
         return (list(_sequence_units(root, path)) or whole) if suffix_of(path) == ".npy" else whole
+    except OSError:
+        raise  # may pass, so it must not be remembered
     except Exception:  # reading the file whole gives the reason
         return whole
 
 
-def plan(root: Path, manifest: pa.Table) -> list[pa.Table]:
-    """Shards of units, in the corpus's order."""
+def _as_table(units: list[Unit]) -> pa.Table:
+    return pa.table(list(zip(*units, strict=True)), names=Unit._fields)
+
+
+class _File(NamedTuple):
+    root: Path
+    path: str
+    content: str
+
+    @property
+    def key(self) -> str:
+        return digest(self.path, self.content)
+
+    def table(self) -> pa.Table:
+        return _as_table(_units(*self))
+
+
+def plan(root: Path, manifest: pa.Table, cache: ShardCache | None = None) -> list[pa.Table]:
+    """Shards of units, in the corpus's order. `cache` spares looking through a large file again."""
+    files = list(zip(*(manifest[name].to_pylist() for name in ("path", "size", "key")), strict=True))
+    large = [_File(root, path, key) for path, size, key in files if size > _REMEMBERED_BYTES and _is_cut(path)]
+    known = dict(zip((each.path for each in large), cache.files(large), strict=True)) if cache else {}
     runs: list[list[Unit]] = [[]]
-    for path, size, key in zip(*(manifest[name].to_pylist() for name in ("path", "size", "key")), strict=True):
-        units = _units(root, path, key)
+    for path, size, key in files:
+        if path in known:
+            units = list(map(Unit, *read_table(known[path]).to_pydict().values()))
+        else:
+            units = _units(root, path, key)
         if units[0].last == WHOLE_FILE and size > _HEAVY_BYTES:
             runs += [units, []]
         else:
             runs[-1] += units
-    tables = [pa.table(list(zip(*run, strict=True)), names=Unit._fields) for run in runs if run]
-    return [shard for table in tables for shard in cut(table, _UNITS_PER_SHARD)]
+    return [shard for run in runs if run for shard in cut(_as_table(run), _UNITS_PER_SHARD)]
 
 
 def _read(root: Path, unit: Unit) -> Iterator[tuple[str, list[Sketch | Reject]]]:

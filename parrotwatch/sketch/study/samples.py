@@ -79,7 +79,8 @@ def samples_of(listed: pa.Table, extra: Sequence[str] = ()) -> pa.Table:
 
 
 def draws_of(table: pa.Table, seed: int) -> Array:
-    return np.array([uniform(seed, f"sample {id}") for id in table["id"].to_pylist()])
+    ids = (id for chunk in table["id"].chunks for id in chunk.to_pylist())
+    return np.fromiter((uniform(seed, f"sample {id}") for id in ids), np.float64, len(table))
 
 
 def _selected(listed: pa.Table, settings: Select) -> pa.Table:

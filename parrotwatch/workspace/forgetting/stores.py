@@ -1,6 +1,5 @@
 """Deleting what was made from a corpus while it still held a forgotten item."""
 
-import json
 import re
 import shutil
 from collections.abc import Collection, Iterator, Mapping
@@ -14,6 +13,7 @@ from parrotwatch.storage import published
 from parrotwatch.storage.files import open_table
 from parrotwatch.storage.layout import Layout
 from parrotwatch.storage.lockfile import Locked, locked, parse_lock
+from parrotwatch.storage.sharing import dvc_members, dvc_object
 from parrotwatch.workspace.programs import run_module
 
 WEIGHTS = "mae"  # under outputs/ and the cache. Training may have taken days, so only a new run replaces them
@@ -77,11 +77,7 @@ def _committed_locks(root: Path) -> Iterator[bytes]:
 
 def _objects(cache: Path, md5: str) -> set[Path]:
     """An output's files in DVC's cache. That of a folder is a list of the others."""
-    path = cache / "files" / "md5" / md5[:2] / md5[2:]
-    if not path.is_file():
-        return set()
-    listed = json.loads(path.read_bytes()) if md5.endswith(".dir") else []
-    return {path, *(each for file in listed for each in _objects(cache, file["md5"]))}
+    return {path for path in (dvc_object(cache, md5), *dvc_members(cache, md5).values()) if path.is_file()}
 
 
 def clear_dvc_cache(

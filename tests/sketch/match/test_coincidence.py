@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist
 
 from parrotwatch.sketch.match.coincide.ink import count_numbers, lying_on, spanning_gaps
 from parrotwatch.sketch.match.coincide.landmarks import END, ROLE, SPACING, landmarks_of, nearest
-from parrotwatch.sketch.match.coincide.table import Table
+from parrotwatch.sketch.match.coincide.table import Table, Tables
 from parrotwatch.sketch.match.marks import MARKED_WIDTH, as_curves
 from parrotwatch.sketch.match.views import map_between, mapped, similarity, view_of
 from parrotwatch.sketch.ragged import Ragged
@@ -51,7 +51,7 @@ def test_scattered_points_hold_many_numbers_and_a_grid_none():
 
 def test_a_design_is_placed_at_any_position_scale_angle_and_mirroring():
     rng, designs = np.random.default_rng(0), [view_of(bracket(seed)).marked for seed in range(40)]
-    table = Table.build(Ragged.of(designs, MARKED_WIDTH, np.float32))
+    table = Tables([Table.build(Ragged.of(some, MARKED_WIDTH, np.float32)) for some in (designs[:25], designs[25:])])
     for source, design in enumerate(designs):
         query = view_of(np.round(transformed(bracket(source), rng, rng.uniform(0, 7)), 6)).marked
         found = table.place(landmarks_of(query))

@@ -9,7 +9,7 @@ from parrotwatch.sketch.sample import sample_sketches
 
 def test_the_candidates_are_the_nearest_over_all_poses_of_the_query():
     shapes = Entries.of(tabulate(list(sample_sketches(400, 5)))).shapes
-    corpus = describe_all(shapes.rows, shapes.starts)
+    corpus = describe_all(*shapes.marked.gather(np.arange(len(shapes.numbers)))[0])
     for entry in range(24):
         query = placed(shapes.shape(entry), entry % 8, 1.0, 0.0, 0.0)
         distances = np.square(corpus - describe_poses(query)[:, None]).sum(2).min(0)

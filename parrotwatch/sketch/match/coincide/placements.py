@@ -39,9 +39,17 @@ def _point(landmarks: Array, i: int, mirrored: bool) -> complex:
 
 @jit
 def vote(
-    query: Array, asked: Array, lows: Array, highs: Array, stored: Array, landmarks: Array, starts: Array
+    query: Array,
+    asked: Array,
+    rarities: Array,
+    lows: Array,
+    highs: Array,
+    stored: Array,
+    landmarks: Array,
+    starts: Array,
+    first: int,
 ) -> Votes:
-    """Each asked quad against the stored ones from its low to its high. A rare quad weighs more."""
+    """Each asked quad against the stored ones from its low to its high. Sources are counted from `first`."""
     room, count = 0, 0
     for i in range(len(asked)):
         room += 2 * (highs[i] - lows[i])
@@ -50,7 +58,7 @@ def vote(
     weights, mirrors = np.empty(room), np.empty(room, np.bool_)
     for i, ours in enumerate(asked):
         for theirs in stored[lows[i] : highs[i]]:
-            source = np.searchsorted(starts, theirs[ORIGIN] + 1) - 1
+            source = first + np.searchsorted(starts, theirs[ORIGIN] + 1) - 1
             for mirrored in (False, True):
                 if ours[HAND] != EITHER and theirs[HAND] != EITHER and mirrored == (ours[HAND] == theirs[HAND]):
                     continue
@@ -61,7 +69,7 @@ def vote(
                 for value in (math.log(abs(factor)), turn.real, turn.imag, place.real, place.imag):
                     ballot = mix(ballot, math.floor(value / _BIN + 0.37))
                 ballots[count], sources[count], origins[count], mirrors[count] = ballot, source, ours[ORIGIN], mirrored
-                factors[count], shifts[count], weights[count] = factor, shift, 1 / math.sqrt(highs[i] - lows[i])
+                factors[count], shifts[count], weights[count] = factor, shift, rarities[i]
                 count += 1
     return Votes(
         ballots[:count],
@@ -123,15 +131,15 @@ def grow(
 
 @jit
 def verify(
-    query: Array, along: Array, votes: Votes, chosen: Array, landmarks: Array, starts: Array, work: int
+    query: Array, along: Array, votes: Votes, chosen: Array, landmarks: Array, starts: Array, places: Array, work: int
 ) -> Array:
     """How many landmarks coincide under each chosen vote, whose factor and shift are refined in place.
 
-    It stops once it has placed `work` landmarks.
+    `places` says where in `starts` each one's source is. It stops once it has placed `work` landmarks.
     """
     counts = np.zeros(len(chosen), np.int64)
     for number, v in enumerate(chosen):
-        source = landmarks[starts[votes.sources[v]] : starts[votes.sources[v] + 1]]
+        source = landmarks[starts[places[number]] : starts[places[number] + 1]]
         counts[number], votes.factors[v], votes.shifts[v] = grow(
             query, along, source, votes.mirrored[v], votes.factors[v], votes.shifts[v], np.empty(len(source), np.int64)
         )

@@ -1,24 +1,25 @@
 """A corpus's landmarks and quads as sorted arrays, and the search for the drawings that coincide with a query."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from parrotwatch.runtime.jit import Array
+from parrotwatch.runtime.jit import Array, jit
 from parrotwatch.sketch.match.coincide.landmarks import all_landmarks, places_of
 from parrotwatch.sketch.match.coincide.placements import FEWEST, Votes, grow, verify, vote
 from parrotwatch.sketch.match.coincide.quads import CODE, asked_quads, stored_quads
 from parrotwatch.sketch.match.views import similarity
-from parrotwatch.sketch.ragged import Ragged
+from parrotwatch.sketch.ragged import Ragged, Stack
 
 # What bounds a query's time, each as a base and so much more per landmark:
 _VOTES, _VERIFIED, _SOURCES = (6000, 100), (150, 1), (8, 0.25)
 _MOST_VOTES, _MOST_VERIFIED, _MOST_SOURCES = 300_000, 1500, 64
 _WORK = 1_000_000  # landmarks placed
 _PLACES = 48  # per source
+_CODE_BITS, _PER_BUCKET = 31, 8
 
 
 class Placement(NamedTuple):
@@ -45,50 +46,86 @@ def _elected(votes: Votes, left_out: Collection[int], count: int) -> Array:
     return np.asarray(ranked[np.sort(by_source[earlier < max(count // 4, 8)])][:count])
 
 
+@jit
+def _first_from(quads: Array, low: int, high: int, code: int) -> int:
+    while low < high:
+        middle = (low + high) // 2
+        if quads[middle, CODE] < code:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@jit
+def _look_up(quads: Array, buckets: Array, asked: Array, lows: Array, highs: Array) -> None:
+    """Where the stored quads with each asked one's code begin and end."""
+    for i in range(len(asked)):  # in a loop of their own, these reads of memory overlap
+        bucket = np.int64(asked[i, CODE]) * (len(buckets) - 1) >> _CODE_BITS
+        lows[i], highs[i] = buckets[bucket], buckets[bucket + 1]
+    for i in range(len(asked)):
+        code = int(np.int64(asked[i, CODE]))
+        lows[i] = _first_from(quads, lows[i], highs[i], code)
+        highs[i] = _first_from(quads, lows[i], highs[i], code + 1)
+
+
 @dataclass(frozen=True)
 class Table:
+    """Of one segment."""
+
     landmarks: Array
-    landmark_starts: Array  # per drawing
-    codes: Array  # sorted
-    quads: Array
+    landmark_starts: Array  # per entry
+    quads: Array  # sorted by code
+    buckets: Array  # where each equal share of all codes begins; codes are hashes, and so spread evenly
 
     @classmethod
     def build(cls, designs: Ragged) -> "Table":
         landmarks, starts = all_landmarks(*designs)
         quads = stored_quads(landmarks, starts)
-        order = np.argsort(quads[:, CODE], kind="stable")
-        for column in quads.T:  # in place, as they are the largest thing in an index
-            column[:] = column[order]
-        return cls(landmarks, starts, quads[:, CODE].copy(), quads)
+        keys = np.sort(quads[:, CODE].astype(np.int64) << 32 | np.arange(len(quads)))  # faster than a stable argsort
+        count = len(quads) // _PER_BUCKET + 1
+        sizes = np.bincount((keys >> 32) * count >> _CODE_BITS, minlength=count)
+        return cls(landmarks, starts, quads.take(keys & 0xFFFFFFFF, axis=0), np.append(0, np.cumsum(sizes)))
 
-    def landmarks_in(self, source: int) -> Array:
-        return self.landmarks[self.landmark_starts[source] : self.landmark_starts[source + 1]]
+
+class Tables:
+    def __init__(self, tables: Sequence[Table]) -> None:
+        self._tables = tables
+        self._landmarks = Stack([Ragged(each.landmarks, each.landmark_starts) for each in tables])
 
     def _votes(self, query: Array) -> Votes:
         asked = asked_quads(query)
         asked = asked[np.argsort(asked[:, CODE], kind="stable")]  # so that the lookups stay in the cache
-        codes = np.ascontiguousarray(asked[:, CODE])
-        lows, highs = np.searchsorted(self.codes, codes), np.searchsorted(self.codes, codes, "right")
-        found = np.flatnonzero(highs > lows)
-        rarest = found[np.argsort((highs - lows)[found], kind="stable")]
-        kept = rarest[np.cumsum((highs - lows)[rarest]) <= _allowance(_VOTES, len(query), _MOST_VOTES)]
-        return vote(query, asked[kept], lows[kept], highs[kept], self.quads, self.landmarks, self.landmark_starts)
+        lows, highs = np.empty((2, len(self._tables), len(asked)), np.int64)
+        for table, low, high in zip(self._tables, lows, highs, strict=True):
+            _look_up(table.quads, table.buckets, asked, low, high)
+        counts = (highs - lows).sum(0)
+        found = np.flatnonzero(counts)
+        rarest = found[np.argsort(counts[found], kind="stable")]
+        kept = rarest[np.cumsum(counts[rarest]) <= _allowance(_VOTES, len(query), _MOST_VOTES)]
+        asked, weights = asked[kept], 1 / np.sqrt(counts[kept])
+        votes = [
+            vote(query, asked, weights, low[kept], high[kept], each.quads, each.landmarks, each.landmark_starts, first)
+            for each, low, high, first in zip(self._tables, lows, highs, self._landmarks.firsts, strict=False)
+        ]
+        return Votes(*map(np.concatenate, zip(*votes, strict=True)))
 
     def place(self, query: Array, left_out: Collection[int] = ()) -> dict[int, list[Placement]]:
         """For a query's landmarks: the likeliest sources, each with its placements, the fullest first."""
         votes = self._votes(query)
         along = places_of(query)
         chosen = _elected(votes, left_out, _allowance(_VERIFIED, len(query), _MOST_VERIFIED))
-        counts = verify(query, along, votes, chosen, self.landmarks, self.landmark_starts, _WORK)
+        sources, places = self._landmarks.gather(votes.sources[chosen])
+        counts = verify(query, along, votes, chosen, *sources, places, _WORK)
         # A small drawing that is all there comes before a large one with a few landmarks more.
-        sizes = np.diff(self.landmark_starts[votes.sources[chosen, None] + [0, 1]])[:, 0]
+        sizes = sources.starts[places + 1] - sources.starts[places]
         merit = counts * np.sqrt(counts / np.minimum(sizes, len(query)))
         found: dict[int, list[Placement]] = defaultdict(list)
         room = _allowance(_SOURCES, len(query), _MOST_SOURCES)
         for v in chosen[np.argsort(-merit, kind="stable")[: np.sum(counts >= FEWEST)]].tolist():
             source = int(votes.sources[v])
             if (source in found or len(found) < room) and len(found[source]) < _PLACES:
-                theirs, mirrored = self.landmarks_in(source), bool(votes.mirrored[v])
+                theirs, mirrored = self._landmarks.item(source), bool(votes.mirrored[v])
                 pairs = np.empty(len(theirs), np.int64)
                 _, factor, shift = grow(query, along, theirs, mirrored, votes.factors[v], votes.shifts[v], pairs)
                 paired = pairs[pairs >= 0]
