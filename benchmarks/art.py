@@ -16,7 +16,6 @@ from parrotwatch.judging.calibration import uniform, wilson
 from parrotwatch.rows import Document
 from parrotwatch.runtime.digests import file_key
 from parrotwatch.runtime.executor import IN_PROCESS
-from parrotwatch.settings.inputs import Inputs
 from parrotwatch.storage.shards import ShardCache
 from parrotwatch.vision.corpus import survey
 
@@ -53,7 +52,7 @@ def indexed_workspace(folder, corpus):
     for stale in {path.name for path in (folder / "corpus").iterdir()} - set(corpus):
         (folder / "corpus" / stale).unlink()
     if not (folder / "workspace").exists():
-        create_workspace(folder / "workspace", dict.fromkeys(vars(Inputs())) | {"images": folder / "corpus"}, "quick")
+        create_workspace(folder / "workspace", {"images": folder / "corpus"}, "quick")
     reproduce(folder / "workspace", "index")
     return Workspace(folder / "workspace")
 

@@ -42,7 +42,7 @@ def workspace(count):
     corpus.mkdir(exist_ok=True)
     paths = [corpus / f"{number}.jpg" for number in range(count)]
     Executor().map(write_pictures, [paths[start::64] for start in range(64)])
-    inputs = {"sketches": None, "images": corpus, "artists": sample / "artists", "negatives": sample / "negatives"}
+    inputs = {"images": corpus, "artists": sample / "artists", "negatives": sample / "negatives"}
     create_workspace(folder, inputs, "quick")
     return folder, corpus
 

@@ -18,6 +18,7 @@ class Row:
     target: float
     agreement: str  # what was compared, and how it came out
     agrees: bool
+    items: int | None = None  # that each side handled
 
     @property
     def ratio(self):

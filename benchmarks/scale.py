@@ -44,7 +44,7 @@ def workspace(size, fresh=False):
         Executor().map(
             write_parts, [(corpus / f"{n:02d}.jsonl", min(_PER_FILE, size - s), 1000 + n) for n, s in enumerate(starts)]
         )
-        create_workspace(folder, {"sketches": corpus, "images": None, "artists": None, "negatives": None}, "quick")
+        create_workspace(folder, {"sketches": corpus}, "quick")
     return folder
 
 
@@ -66,6 +66,19 @@ def measured(folder, *command):
 
 def reproduce(folder, stage):
     return measured(folder, "dvc", "repro", stage)
+
+
+def run(folder, target):
+    return measured(folder, "parrotwatch", "run", target)
+
+
+def disk_ratio(folder, index):
+    """The room that a workspace takes, in sizes of this index. As for `du`, a file with several names counts once."""
+
+    def size(top):
+        return sum({each.st_ino: each.st_blocks for each in map(Path.lstat, top.rglob("*"))}.values())
+
+    return size(folder) / size(folder / "outputs" / index)
 
 
 def main():

@@ -22,12 +22,13 @@ IGNORED = (
 
 
 def _inputs(paths: Mapping[str, Path | None]) -> Inputs:
+    """The sample, unless any corpus is given."""
     for name, path in paths.items():
         if path and not path.expanduser().exists():
             raise ParrotwatchError(f"--{name}: {path} does not exist")
     try:
         absolute = {name: str(path.expanduser().resolve()) if path else None for name, path in paths.items()}
-        return Inputs(**absolute) if any(paths.values()) else SAMPLE_INPUTS
+        return Inputs(**dict.fromkeys(vars(Inputs())) | absolute) if any(paths.values()) else SAMPLE_INPUTS
     except ValueError as error:
         raise ParrotwatchError(str(error)) from error
 

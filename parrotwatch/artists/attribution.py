@@ -1,9 +1,9 @@
 """`attribute`: a stored model's answers, for one output or for a pool of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
@@ -22,6 +22,9 @@ from parrotwatch.vision.corpus import FLAT
 from parrotwatch.vision.pixels import is_flat
 from parrotwatch.vision.reader import WORKING_SIDE, read_image
 
+if TYPE_CHECKING:
+    from parrotwatch.artists.paper.resnet import ArtistNet
+
 
 class Attributor:
     def __init__(self, folder: Path, root: Path) -> None:
@@ -30,24 +33,24 @@ class Attributor:
         self.calibrated_on: str = values["calibrated_on"]
         self.artists: list[str] = values["artists"]
         self._folder, self._judge = folder, read_judge(folder, values)
-        self._embed = _embedder(folder, values["backbone"], root)
+        self._network = _network(folder, values["backbone"], root)
         originals = read_table(folder / "originals.parquet")
         self._paths: list[str] = originals["path"].to_pylist()
         self._owners = originals["artist"].to_numpy()
         self._vectors = np.load(folder / "originals.npy", mmap_mode="r")
         self._thumbnails = Blobs(folder, "thumbnails")
 
-    def look(self, document: Document) -> Floats | AttributeRow:
-        """The picture's features, or the row of one that has none."""
-        try:
-            image = read_image(document.data, WORKING_SIDE)
-        except InputError as error:
-            return attribute_error(document.path, str(error))
-        if is_flat(image):
-            row = attribute_error(document.path, FLAT)
-            row["verdict"] = "none"
-            return row
-        return self._embed(image)
+    def look(self, documents: Sequence[Document]) -> list[Floats | AttributeRow]:
+        """Each picture's features, or the row of one that has none."""
+        if isinstance(self._network, Backbone):
+            return self._network.in_batches(self._look, documents)
+        return [self._look([document])[0] for document in documents]
+
+    def _look(self, documents: Sequence[Document]) -> list[Floats | AttributeRow]:
+        read = list(map(_read, documents))
+        images = [each for each in read if isinstance(each, Image.Image)]
+        features = iter(self._network.embed(images).astype(np.float32) if images else ())
+        return [next(features) if isinstance(each, Image.Image) else each for each in read]
 
     def answer(self, path: str, pool: Sequence[Floats], top: int, rate: float) -> AttributeRow:
         """One row for the features of outputs that share a prompt or an account. A repeated picture counts once."""
@@ -107,11 +110,22 @@ class Attributor:
         return [make_match(id=path, path=path, score=round(float(cosine), 4)) for path, cosine in paths]
 
 
-def _embedder(folder: Path, backbone: dict[str, Any] | None, root: Path) -> Callable[[Image.Image], Floats]:
+def _read(document: Document) -> Image.Image | AttributeRow:
+    try:
+        image = read_image(document.data, WORKING_SIDE)
+    except InputError as error:
+        return attribute_error(document.path, str(error))
+    if is_flat(image):
+        row = attribute_error(document.path, FLAT)
+        row["verdict"] = "none"
+        return row
+    return image
+
+
+def _network(folder: Path, backbone: dict[str, Any] | None, root: Path) -> "Backbone | ArtistNet":
     """A model without a frozen backbone holds the paper's Siamese network."""
     if backbone is None:
         from parrotwatch.artists.paper.resnet import ArtistNet
 
-        return ArtistNet.load(folder).embed
-    frozen = Backbone.from_json(backbone, root)
-    return lambda image: frozen.embed([image])[0].astype(np.float32)
+        return ArtistNet.load(folder)
+    return Backbone.from_json(backbone, root)

@@ -37,7 +37,7 @@ from parrotwatch.storage.migrations import carry_over_images
 from parrotwatch.storage.segments import Earlier, Planned, Sizes, keys_in, made_by, plan_segments, segments_in
 from parrotwatch.storage.shards import ShardCache, cut
 from parrotwatch.storage.sharing import copy_listing
-from parrotwatch.vision.backbone import Backbone, for_models
+from parrotwatch.vision.backbone import BATCH, Backbone
 from parrotwatch.vision.blobs import Blobs
 from parrotwatch.vision.corpus import Row, load
 from parrotwatch.vision.reader import read_image
@@ -47,6 +47,7 @@ Question = Callable[[Searcher, Row], Result]
 
 
 SIZES = Sizes(small=512, most=2**15)
+_ASKED = 32  # pictures per job
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,9 @@ class Indexer:
         wanted = files.take(
             np.concatenate([np.zeros(0, np.int64), *(each.rows for each in planned if not each.is_kept)])
         )
-        cache = ShardCache(self.layout.unpublished / "embeddings_of_images", fingerprint, for_models(self.executor))
+        cache = ShardCache(
+            self.layout.unpublished / "embeddings_of_images", fingerprint, self.backbone.executor(self.executor)
+        )
         records = self._records(wanted.select(["key", "path"]), made_by(earlier, fingerprint), viewer, cache)
         _fill(folder, planned, records, files, viewer.projection)
         return planned
@@ -92,8 +95,8 @@ class Indexer:
 
     def ask(self, folder: Path, question: Question[Result], rows: Sequence[Row], title: str) -> list[Result]:
         """One answer per row from the gallery in `folder`, spread over the executor."""
-        jobs = [rows[start : start + 64] for start in range(0, len(rows), 64)]
-        answers = for_models(self.executor).map(partial(self._ask, folder, question), jobs, title)
+        jobs = [rows[start : start + _ASKED] for start in range(0, len(rows), _ASKED)]
+        answers = self.backbone.executor(self.executor).map(partial(self._ask, folder, question), jobs, title)
         return [answer for job in answers for answer in job]
 
     def _ask(self, folder: Path, question: Question[Result], rows: Sequence[Row]) -> list[Result]:
@@ -107,8 +110,11 @@ def _stamp(module_file: str | None) -> str:
 
 
 def _record_shard(viewer: Viewer, root: Path, shard: pa.Table) -> pa.Table:
+    rows = shard.to_pylist()
     with one_blas_thread():
-        return pa.Table.from_pylist([{"key": row["key"]} | viewer.record(load(root, row)) for row in shard.to_pylist()])
+        batches = (rows[start : start + BATCH] for start in range(0, len(rows), BATCH))
+        records = [record for batch in batches for record in viewer.records([load(root, row) for row in batch])]
+    return pa.Table.from_pylist(records).append_column("key", shard["key"])
 
 
 def _plan(folder: Path, earlier: Sequence[Path], fingerprint: str, files: pa.Table) -> list[Planned]:
@@ -145,7 +151,7 @@ def rebuild_index(layout: Layout, old: Path, out: Path) -> None:
 
     def record(number: int) -> Record:
         meter.update(number + 1)
-        return viewer.record(read_image(thumbnails[number])) | {"thumbnail": thumbnails[number]}
+        return viewer.records([read_image(thumbnails[number])])[0] | {"thumbnail": thumbnails[number]}
 
     with one_blas_thread():
         _fill(out, _plan(out, [], "upgraded", items), map(record, range(len(thumbnails))), items, viewer.projection)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PIL import Image
@@ -9,6 +10,7 @@ from PIL import Image
 from parrotwatch.image.evidence import describe
 from parrotwatch.image.match.hits import LEAST_SCORE, Hit
 from parrotwatch.image.match.search import Searcher
+from parrotwatch.image.match.views import View, framings
 from parrotwatch.judging.calibration import Calibration
 from parrotwatch.judging.items import Basis, Finding, Item
 from parrotwatch.rows import Match, Relation, make_match
@@ -16,11 +18,10 @@ from parrotwatch.vision.corpus import FLAT
 from parrotwatch.vision.pixels import is_flat
 
 
-def _find_hits(searcher: Searcher, image: Image.Image, top: int) -> list[Hit]:
+def _find_hits(searcher: Searcher, views: list[View], top: int) -> list[Hit]:
     """A corpus picture with exactly these pixels comes first, with a score of 1."""
-    views = searcher.views(image)
     hits = searcher.search(views, top=top)
-    if (twin := searcher.gallery.twin(image)) is None:
+    if (twin := searcher.gallery.twin(views[0].whole)) is None:
         return hits
     source = searcher.gallery.view(twin)
     between_views = source.from_whole @ np.linalg.inv(views[0].from_whole)
@@ -50,12 +51,22 @@ class MatchDetector:
         self._further_source = max(1.5 * LEAST_SCORE, calibration.threshold(0.01) or 1.0)
 
     def find(self, items: Sequence[Item[Image.Image]], top: int) -> list[Finding]:
-        return self._searcher.each(lambda item: self.find_one(item.value, top), items)
+        backbone = self._searcher.viewer.backbone
+        views = backbone.in_batches(self._views, [item.value for item in items])
+        return backbone.each(partial(self._finding, top=top), views)
 
     def find_one(self, image: Image.Image, top: int) -> Finding:
-        if is_flat(image):
+        """In the caller's thread."""
+        return self._finding(self._views([image])[0], top)
+
+    def _views(self, images: Sequence[Image.Image]) -> list[list[View]]:
+        """A flat picture has none."""
+        return self._searcher.viewer.views([(image, [] if is_flat(image) else framings(image)) for image in images])
+
+    def _finding(self, views: list[View], top: int) -> Finding:
+        if not views:
             return Finding("commonplace", FLAT)
-        hits = _find_hits(self._searcher, image, top)
+        hits = _find_hits(self._searcher, views, top)
         best, paths = hits[0], self._searcher.gallery.paths
         sources = [best] if best.is_identical else _sources(hits, self._further_source)
         matches = [_match(hit, paths(hit.row)[0]) for hit in sources]

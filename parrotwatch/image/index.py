@@ -46,7 +46,7 @@ class ImageIndex:
 
     def neighbourhoods(self, ids: Sequence[str]) -> list[Neighbourhood]:
         rows = self._rows
-        return self._searcher.each(lambda id: neighbourhood(self._searcher, rows.get(id), id), ids)
+        return self._searcher.viewer.backbone.each(lambda id: neighbourhood(self._searcher, rows.get(id), id), ids)
 
     def picture(self, id: str) -> bytes:
         if id not in self._rows:

@@ -17,6 +17,17 @@ if TYPE_CHECKING:
 
     from parrotwatch.settings.params import Thresholds
 
+_READ_AT_ONCE = 16
+
+
+def _read(document: Document) -> "Item[Image.Image] | Unreadable":
+    from parrotwatch.vision.reader import WORKING_SIDE, read_image
+
+    try:
+        return Item(document.path, document, read_image(document.data, WORKING_SIDE))
+    except InputError as error:
+        return Unreadable(document.path, str(error))
+
 
 class ImageKind:
     name, corpus = "image", "images"
@@ -31,13 +42,10 @@ class ImageKind:
         return picture_files(value, name)
 
     def read(self, documents: Sequence[Document]) -> "Iterator[Item[Image.Image] | Unreadable]":
-        from parrotwatch.vision.reader import WORKING_SIDE, read_image
+        from parrotwatch.runtime.executor import in_threads
 
-        for document in documents:
-            try:
-                yield Item(document.path, document, read_image(document.data, WORKING_SIDE))
-            except InputError as error:
-                yield Unreadable(document.path, str(error))
+        for start in range(0, len(documents), _READ_AT_ONCE):
+            yield from in_threads(_read, documents[start : start + _READ_AT_ONCE])
 
     def rate(self, thresholds: "Thresholds") -> float:
         return thresholds.image_false_alarm_rate

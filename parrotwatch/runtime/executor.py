@@ -4,28 +4,36 @@ import multiprocessing
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from parrotwatch.errors import ParrotwatchError
 from parrotwatch.runtime.meter import Meter
 from parrotwatch.runtime.startup import postpone_garbage_collection
-from parrotwatch.runtime.threads import one_blas_thread
+from parrotwatch.runtime.threads import limit_blas_threads
 from parrotwatch.settings.operation import Workers
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+_MOST_THREADS = 3
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+    """On every core, for work that mostly lets go of the GIL."""
+    with ThreadPoolExecutor(cores()) as pool:
+        return list(pool.map(work, jobs))
+
+
 def _start_worker() -> None:
     """One thread each, as there is a worker per core. Workers would also outlive a stage that was killed."""
     os.environ.update(OMP_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
-    one_blas_thread()  # NumPy may have read the environment already
+    limit_blas_threads()  # NumPy may have read the environment already
     postpone_garbage_collection()
 
     def watch() -> None:
@@ -45,6 +53,14 @@ class Executor(Workers):
             meter.update(len(results))
         return results
 
+    def capped(self, most: int) -> "Executor":
+        """For work that takes much memory. A number of workers that the user has set stands."""
+        return replace(self, workers=self.workers or min(cores(), most))
+
+    def preferring_threads(self) -> "Executor":
+        workers = self.workers or cores()
+        return Threads(workers) if workers <= _MOST_THREADS and not self.scheduler else self
+
     def _results(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
         workers = min(self.workers or cores(), len(jobs))
         if self.scheduler and jobs:
@@ -54,6 +70,14 @@ class Executor(Workers):
         else:
             with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker) as pool:
                 yield from pool.map(work, jobs)
+
+
+class Threads(Executor):
+    """On a few cores, threads do as well as processes with work that lets go of the GIL, and take no time to start."""
+
+    def _results(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+        with ThreadPoolExecutor(self.workers) as pool:
+            yield from pool.map(work, jobs)
 
 
 IN_PROCESS = Executor(workers=1)

@@ -27,6 +27,17 @@ def _distances(vectors: Array, query: Array, out: Array) -> None:
         out[i] = total
 
 
+@vectorised
+def _distances_by_column(columns: Array, query: Array, out: Array) -> None:
+    """Of vectors stored as (d, n), which fills the registers however short they are."""
+    for i in range(len(out)):
+        out[i] = 0
+    for j in range(len(query)):
+        value = query[j]
+        for i in range(len(out)):
+            out[i] += (columns[j, i] - value) * (columns[j, i] - value)
+
+
 @jit
 def _offer(heap: Array, places: Array, distances: Array, labels: Array, first: int) -> None:
     """Keeps the least distances in a max-heap, and in `places` their labels, counted from `first`."""
@@ -48,15 +59,15 @@ def _offer(heap: Array, places: Array, distances: Array, labels: Array, first: i
 def _search(
     file: tuple[Array, Array, Array, Array], first: int, queries: Array, probes: int, heaps: Array, found: Array
 ) -> None:
-    centres, starts, vectors, labels = file
-    to_centres, numbers = np.empty(len(centres), np.float32), np.empty(len(centres), np.int64)
+    columns, starts, vectors, labels = file
+    to_centres, numbers = np.empty(len(starts) - 1, np.float32), np.empty(len(starts) - 1, np.int64)
     nearest, lists = np.empty(probes, np.float32), np.empty(probes, np.int64)
-    for i in range(len(centres)):
+    for i in range(len(numbers)):
         numbers[i] = i
     for number in range(len(queries)):
         for i in range(probes):
             nearest[i], lists[i] = np.inf, 0
-        _distances(centres, queries[number], to_centres)
+        _distances_by_column(columns, queries[number], to_centres)
         _offer(nearest, lists, to_centres, numbers, 0)
         for i in range(probes - 1, -1, -1):  # roughly the nearest first, so that fewer vectors enter the heap
             low, high = starts[lists[i]], starts[lists[i] + 1]
@@ -89,7 +100,7 @@ def _k_means(vectors: Array, count: int) -> Array:
 
 @dataclass(frozen=True)
 class Nearest:
-    centres: Array  # float32 (lists, d)
+    centres: Array  # float32 (d, lists)
     starts: Array  # (lists + 1,)
     vectors: Array  # float32 or int8 (n, d), list by list
     labels: Array  # (n,)
@@ -101,7 +112,7 @@ class Nearest:
         assigned = _assign(vectors, centres)
         order = np.argsort(assigned, kind="stable")
         starts = np.searchsorted(assigned[order], np.arange(len(centres) + 1))
-        return cls(centres, starts, vectors[order], order if labels is None else labels[order])
+        return cls(centres.T.copy(), starts, vectors[order], order if labels is None else labels[order])
 
     def save(self, folder: Path, name: str) -> None:
         save_arrays(folder, vars(self), f"{name}.")
@@ -125,7 +136,7 @@ def search(files: Sequence[Probed], queries: Array, count: int, within: float = 
     distances, found = np.full((len(asked), count), within, np.float32), np.full((len(asked), count), -1)
     for file, probes, first in files if count else ():
         arrays = file.centres, file.starts, file.vectors, file.labels
-        _search(arrays, first, asked, min(probes, len(file.centres)), distances, found)
+        _search(arrays, first, asked, min(probes, len(file.starts) - 1), distances, found)
     distances[found < 0] = np.inf
     order = np.argsort(distances, axis=1, kind="stable")
     return np.take_along_axis(distances, order, 1), np.take_along_axis(found, order, 1)

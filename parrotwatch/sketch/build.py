@@ -1,6 +1,5 @@
 """Building the sketch index, and calibrating it on the corpus itself."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +11,6 @@ import pyarrow.compute as pc
 from parrotwatch.judging.neighbours import Neighbourhood, write_neighbourhoods
 from parrotwatch.judging.recalibration import calibrate
 from parrotwatch.runtime.digests import digest
-from parrotwatch.runtime.executor import cores
 from parrotwatch.runtime.jit import Array
 from parrotwatch.runtime.progress import say
 from parrotwatch.settings.sketches import IndexSketches
@@ -69,8 +67,7 @@ def _write_segments(
     planned = plan_segments(out, earlier.segments, cache.fingerprint, corpus["key"], same, SIZES)
     jobs = [_Job(shards, each.rows, poses[each.rows], each.folder) for each in planned if not each.is_kept]
     pa.default_memory_pool().release_unused()
-    executor = replace(cache.executor, workers=cache.executor.workers or min(cores(), _MOST_WORKERS))
-    executor.map(_Job.run, jobs, "Indexing sketches, in segments")
+    cache.executor.capped(_MOST_WORKERS).map(_Job.run, jobs, "Indexing sketches, in segments")
     segments = [Segment.load(each.folder) for each in planned]
     return planned, Members.of(corpus, poses, segments, [each.rows for each in planned])
 

@@ -1,13 +1,14 @@
 """Embeddings, cached by content and model."""
 
 import inspect
+import math
 import multiprocessing
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,18 +17,22 @@ from PIL import Image
 
 from parrotwatch.errors import ParrotwatchError
 from parrotwatch.runtime.digests import digest, file_key
-from parrotwatch.runtime.executor import Executor, cores
+from parrotwatch.runtime.executor import Executor, Job, Result, Threads, cores, in_threads
 from parrotwatch.runtime.stamps import source_stamp
+from parrotwatch.runtime.threads import one_blas_thread
 from parrotwatch.settings.images import WEIGHT_FREE, Embedder, Reading
 from parrotwatch.storage.shards import ShardCache, cut
 from parrotwatch.vision.corpus import Corpus, load
-from parrotwatch.vision.pixels import Pixels, model_input
+from parrotwatch.vision.pixels import model_input
 from parrotwatch.vision.statistics import cell_statistics, statistics
+
+if TYPE_CHECKING:
+    from parrotwatch.vision.network import Network
 
 Embeddings = NDArray[np.float16]
 Extras = Callable[[Image.Image], dict[str, bytes]]
 
-_BATCH = 8
+BATCH = 8
 _MOST_WORKERS = 8  # each holds a copy of the model
 
 
@@ -71,39 +76,69 @@ class Backbone:
         return digest(*model, eight_bits, source_stamp(Path(__file__)))
 
     def features(self, images: Sequence[Image.Image]) -> Features:
-        """Rounding may depend on the batch, so a query's own views, and nothing else, make one."""
+        """A picture's never depend on the others: a network whose rounding would sees them one at a time."""
         if self.name == WEIGHT_FREE:
             embeddings = np.stack([statistics(image) for image in images])
             cells = np.stack([cell_statistics(image) for image in images])
         else:
-            embeddings, cells = _network(self)(np.stack([model_input(image, self.reading.size) for image in images]))
+            network, pixels = _network(self), np.stack([model_input(image, self.reading.size) for image in images])
+            step = BATCH if network.is_exact_in_batches else 1
+            batches = [network(pixels[start : start + step]) for start in range(0, len(pixels), step)]
+            embeddings, cells = map(np.concatenate, zip(*batches, strict=True))
         return Features(embeddings.astype(np.float16), cells)
 
     def embed(self, images: Sequence[Image.Image]) -> Embeddings:
         return self.features(images).embeddings
 
     @contextmanager
-    def one_thread(self) -> Iterator[None]:
+    def _one_thread(self) -> Iterator[None]:
         """Loads the model, for threads that start within this context and each run it on one core."""
-        if self.name == WEIGHT_FREE:
-            yield
-            return
-        import torch
+        with one_blas_thread():
+            if self.name == WEIGHT_FREE:
+                yield
+                return
+            import torch
 
-        _network(self)
-        before = torch.get_num_threads()
-        torch.set_num_threads(1)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(before)
+            _network(self)
+            before = torch.get_num_threads()
+            torch.set_num_threads(1)
+            try:
+                yield
+            finally:
+                torch.set_num_threads(before)
+
+    def each(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+        """On all cores. A job is one thread's work from start to end, so its result is the same in any batch."""
+        with self._one_thread():
+            return in_threads(work, jobs)
+
+    def in_batches(self, work: Callable[[Sequence[Job]], list[Result]], jobs: Sequence[Job]) -> list[Result]:
+        """As `each`, for work that gives the model several pictures at once."""
+        batches = min(len(jobs), cores() * math.ceil(len(jobs) / (cores() * BATCH)))
+        runs = [jobs[len(jobs) * number // batches : len(jobs) * (number + 1) // batches] for number in range(batches)]
+        return [result for results in self.each(work, runs) for result in results]
+
+    def executor(self, chosen: Executor) -> Executor:
+        """For shards of work with this model."""
+        chosen = chosen.capped(_MOST_WORKERS).preferring_threads()
+        return _ModelThreads(chosen.workers, backbone=self) if isinstance(chosen, Threads) else chosen
 
     def embed_corpus(self, corpus: Corpus, folder: Path, executor: Executor, extras: Extras) -> list[Path]:
         """Parquet shards of `key`, `embedding` and the columns that `extras` makes of each picture."""
         shards = cut(corpus.files.select(["key", "path"]), 96)
         work = partial(_embed_shard, self, corpus.root, extras)
         fingerprint = digest(self.fingerprint, source_stamp(Path(inspect.getfile(extras))))
-        return ShardCache(folder, fingerprint, for_models(executor)).map(work, shards)
+        return ShardCache(folder, fingerprint, self.executor(executor)).map(work, shards)
+
+
+@dataclass(frozen=True)
+class _ModelThreads(Threads):
+    backbone: Backbone = field(kw_only=True)
+
+    def _results(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+        if jobs:
+            with self.backbone._one_thread():
+                yield from super()._results(work, jobs)
 
 
 def weights_file(root: Path, weights: str | None) -> Path | None:
@@ -117,18 +152,14 @@ def weights_key(file: Path | None) -> str | None:
     return file_key(file) if file else None
 
 
-def for_models(executor: Executor) -> Executor:
-    return replace(executor, workers=executor.workers or min(cores(), _MOST_WORKERS))
-
-
 def stack(embeddings: Sequence[bytes]) -> Embeddings:
     return np.frombuffer(b"".join(embeddings), np.float16).reshape(len(embeddings), -1)
 
 
 def _embed_shard(backbone: Backbone, root: Path, extras: Extras, shard: pa.Table) -> pa.Table:
     rows = []
-    for start in range(0, len(shard), _BATCH):
-        batch = shard.slice(start, _BATCH).to_pylist()
+    for start in range(0, len(shard), BATCH):
+        batch = shard.slice(start, BATCH).to_pylist()
         images = [load(root, row) for row in batch]
         for row, image, embedding in zip(batch, images, backbone.embed(images), strict=True):
             rows.append({"key": row["key"], "embedding": embedding.tobytes(), **extras(image)})
@@ -136,7 +167,7 @@ def _embed_shard(backbone: Backbone, root: Path, extras: Extras, shard: pa.Table
 
 
 @lru_cache(maxsize=2)  # one for `check`, one for `attribute`
-def _network(backbone: Backbone) -> Callable[[Pixels], tuple[NDArray[np.float32], NDArray[np.float32]]]:
+def _network(backbone: Backbone) -> "Network":
     file = weights_file(backbone.root, backbone.weights)
     if weights_key(file) != backbone.weights_key:
         raise ParrotwatchError(f"{file} has changed since the last run: `parrotwatch run` again")

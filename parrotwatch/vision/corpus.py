@@ -1,7 +1,7 @@
 """A folder of images: which files are usable, and their splits."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -63,7 +63,7 @@ def write_files(folder: Path, files: pa.Table, samples: pa.Table, rejects: pa.Ta
 
 def survey(root: Path, manifest: pa.Table, cache: ShardCache, seed: int) -> tuple[pa.Table, dict[str, str]]:
     """The usable files as FILES, and the reason against each other path."""
-    parts = cache.map(partial(_survey, root), cut(manifest, 512))
+    parts = replace(cache, executor=cache.executor.preferring_threads()).map(partial(_survey, root), cut(manifest, 256))
     facts = {row["key"]: row for part in parts for row in read_table(part).to_pylist()}
     rows = [row | facts[row["key"]] for row in manifest.to_pylist()]
     usable = [row for row in rows if not row["error"]]

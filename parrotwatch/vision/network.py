@@ -3,17 +3,20 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from timm.layers.attention import Attention
+from timm.layers.patch_embed import PatchEmbed
 from timm.models.vision_transformer import Block, VisionTransformer
 from torch import Tensor, nn
 from torch.nn import functional
 
 from parrotwatch.errors import ParrotwatchError
 from parrotwatch.runtime.devices import choose_device
+from parrotwatch.runtime.onednn import frozen
 from parrotwatch.settings.images import GRID, Reading
 from parrotwatch.vision import int8
 from parrotwatch.vision.weights import pretrained_model
@@ -34,6 +37,25 @@ def even(tokens: Tensor) -> Tensor:
     return functional.layer_norm(tokens, tokens.shape[-1:])
 
 
+def _pooled(maps: Tensor) -> Tensor:
+    return maps if maps.shape[-2:] == (GRID, GRID) else functional.adaptive_avg_pool2d(maps, GRID)
+
+
+class _Patches(nn.Module):
+    """A convolution whose stride is its size, as a linear layer: torch would rearrange its weights at every call."""
+
+    def __init__(self, convolution: nn.Conv2d) -> None:
+        super().__init__()
+        self.side, weight = convolution.kernel_size[0], convolution.weight.flatten(1)
+        self.linear = nn.Linear(weight.shape[1], len(weight), device="meta")
+        self.linear.weight, self.linear.bias = nn.Parameter(weight), cast(nn.Parameter, convolution.bias)
+
+    def forward(self, x: Tensor) -> Tensor:
+        patches = x.unfold(2, self.side, self.side).unfold(3, self.side, self.side)  # (n, 3, rows, columns, side, side)
+        pictures = patches.permute(0, 2, 3, 1, 4, 5).flatten(3)
+        return torch.stack(list(map(self.linear, pictures))).permute(0, 3, 1, 2)  # apart, so that each rounds alike
+
+
 def uses_int8(reading: Reading) -> bool:
     return reading.int8 and choose_device().type == "cpu" and int8.works()
 
@@ -46,6 +68,8 @@ class Network:
         self.model = pretrained_model(name, weights, reading.size).eval().requires_grad_(False).to(self.device)
         self.config = dict(vars(self.model)["pretrained_cfg"])
         self.wants_layout = bool(layout_depths)
+        # Integer products round nothing, and the rest of a transformer works on one picture at a time.
+        self.is_exact_in_batches = isinstance(self.model, VisionTransformer) and uses_int8(reading)
         if isinstance(self.model, VisionTransformer):
             depths = reading.patch_depths, reading.class_depths, reading.merge_depths, layout_depths
             self.patches, self.gist, merges, self.layout = (layers_at(each, len(self.model.blocks)) for each in depths)
@@ -54,6 +78,8 @@ class Network:
             self.merges = [layer for layer in merges if max(self.layout, default=0) <= layer < len(self.blocks) - 1]
             # Without these, `forward_features` gives the tokens that enter the first block.
             self.model.blocks, self.model.norm = nn.Sequential(), nn.Identity()
+            if type(embedding := self.model.patch_embed) is PatchEmbed:
+                embedding.add_module("proj", frozen(_Patches(embedding.proj)))
             if uses_int8(reading):
                 int8.quantise(self.blocks)
 
@@ -65,7 +91,7 @@ class Network:
             embeddings, maps = self._read_layers(self.model, x)
         else:
             embeddings, maps = self.model(x), self._middle_stage(x) if self.wants_layout else []
-        cells = [even(functional.adaptive_avg_pool2d(each, GRID).flatten(2).mT) for each in maps]
+        cells = [even(_pooled(each).flatten(2).mT) for each in maps]
         joined = torch.cat(cells, dim=-1) if cells else torch.zeros(len(x), GRID * GRID, 0)
         return np.asarray(embeddings.cpu(), dtype=np.float32), np.asarray(joined.cpu(), dtype=np.float32)
 

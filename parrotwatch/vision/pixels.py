@@ -8,6 +8,8 @@ from PIL import Image
 
 Pixels = NDArray[np.uint8]
 
+HALVED_SIDE = 224  # the least that halving leaves
+
 
 def model_input(image: Image.Image, size: int, channels: int = 3) -> Pixels:
     """(channels, size, size). The picture is squeezed rather than cropped, so that no part of it is lost."""
@@ -20,6 +22,11 @@ def fit(image: Image.Image, side: int) -> Image.Image:
     scale = side / max(image.size)
     size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
     return image.resize(size, Image.Resampling.BICUBIC)
+
+
+def halved(image: Image.Image) -> Image.Image:
+    """If it is large. Averaging squares is ten times as fast as `resize`, which then has a quarter of the work."""
+    return image.reduce(2) if max(image.size) > 2 * HALVED_SIDE else image
 
 
 def jpeg(image: Image.Image, quality: int = 80) -> bytes:
@@ -36,7 +43,7 @@ def is_flat(image: Image.Image) -> bool:
     """Blank, one colour, a plain gradient or a few pixels: nothing that could have been copied."""
     if min(image.size) < 8:
         return True
-    small = model_input(image, 96).astype(np.int16)
+    small = model_input(halved(image), 96).astype(np.int16)
     bends = max(np.abs(np.diff(small, 2, axis=axis)).max() for axis in (1, 2))
     return bool(bends < 6)
 

@@ -2,13 +2,13 @@
 
 import io
 import math
-import warnings
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from parrotwatch.errors import InputError
+from parrotwatch.runtime.threads import without_warnings
 from parrotwatch.vision.suffixes import is_heif
 
 MAX_BYTES = 256 * 2**20
@@ -31,7 +31,7 @@ def read_image(data: bytes, side: int | None = None) -> Image.Image:
     """The first frame as upright, opaque sRGB, shrunk to a longer side of at most `side` if that is given."""
     require_size(len(data))
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with without_warnings():
             image = _decode(data, side)
     except InputError:
         raise
@@ -69,7 +69,8 @@ def _decode(data: bytes, side: int | None) -> Image.Image:
     file.load()
     if file.format == "PNG" and "transparency" in file.info:
         _rescale_transparency(file, depth=data[24])
-    image = _to_eight_bits(ImageOps.exif_transpose(file))
+    ImageOps.exif_transpose(file, in_place=True)
+    image = _to_eight_bits(file)
     colours = _to_srgb(image, file.info.get("icc_profile"))
     if not image.has_transparency_data:
         colours.info = {}
@@ -123,7 +124,7 @@ def _white(values: NDArray[np.float32], overshoot: float) -> float:
 
 
 def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
-    plain = image.convert("RGBA" if image.has_transparency_data else "RGB").convert("RGB")
+    plain = (image.convert("RGBA") if image.has_transparency_data else image).convert("RGB")
     if not profile:
         return plain
     try:

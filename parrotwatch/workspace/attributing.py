@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from parrotwatch.rows import ArtistModel, AttributeRow, Document, Picture, Unreadable, attribute_error, item_key
 from parrotwatch.runtime.digests import digest
@@ -11,9 +11,10 @@ from parrotwatch.storage.layout import Layout
 from parrotwatch.storage.published import Release, require_whole
 from parrotwatch.vision.suffixes import is_picture_file
 from parrotwatch.workspace.answers import Answer, Question
-from parrotwatch.workspace.documents import Gatherer, Input
+from parrotwatch.workspace.documents import Gatherer, Input, in_chunks
 from parrotwatch.workspace.files import File
 from parrotwatch.workspace.metadata import Metadata
+from parrotwatch.workspace.slices import in_slices
 
 if TYPE_CHECKING:
     from parrotwatch.artists.attribution import Attributor
@@ -61,11 +62,9 @@ class Artists:
         """With `pool`, the pictures of each group get one answer between them, after all the others."""
         rate = question.rates.artist_false_alarm_rate
         pools: dict[str, _Pool] = {}
-        for given in inputs:
-            document, file = given.file, File(given)
-            if isinstance(document, Unreadable):
-                yield _answer(attribute_error(file.path, document.reason), file, rate)
-            elif isinstance(look := self.model.look(document), dict):
+        for given, look in self._looks(inputs):
+            document, file = cast(Document, given.file), File(given)
+            if isinstance(look, dict):
                 yield _answer(look, file, rate)
             elif pool and (group := file.group()):
                 if group not in pools:
@@ -76,6 +75,14 @@ class Artists:
                 yield self._finished(answer, question, 1, partial(_output_picture, document))
         for group, outputs in pools.items():
             yield self._pooled(group, outputs, question)
+
+    def _looks(self, inputs: Iterable[Input]) -> "Iterator[tuple[Input, Floats | AttributeRow]]":
+        for some in (each for chunk in in_chunks(inputs) for each in in_slices(chunk)):
+            documents = [each.file for each in some if isinstance(each.file, Document)]
+            looks = iter(self.model.look(documents) if documents else ())
+            for each in some:
+                file = each.file
+                yield each, attribute_error(file.path, file.reason) if isinstance(file, Unreadable) else next(looks)
 
     def _pooled(self, group: str, outputs: _Pool, question: Question) -> Answer[AttributeRow]:
         rate, content = question.rates.artist_false_alarm_rate, digest(sorted(outputs.contents))

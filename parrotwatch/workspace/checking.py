@@ -1,9 +1,8 @@
 """`check`: each document goes to the kinds that claim it, and each finding through `decide()`."""
 
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -20,18 +19,7 @@ from parrotwatch.storage.published import Release, require_whole
 from parrotwatch.workspace.answers import Answer, Question
 from parrotwatch.workspace.documents import Gatherer, Input, in_chunks
 from parrotwatch.workspace.files import File, Files
-
-_FEWEST_AT_ONCE, _MOST_AT_ONCE, _SLICE_SECONDS = 8, 256, 0.25
-Read = Item[Any] | Unreadable
-
-
-def _in_slices(found: Iterator[Read]) -> Iterator[list[Read]]:
-    """They grow while judging one is quick, so slow items still give their first answers soon."""
-    size, start = _FEWEST_AT_ONCE, time.monotonic()
-    while read := list(islice(found, size)):
-        yield read
-        is_quick, start = time.monotonic() - start < _SLICE_SECONDS, time.monotonic()
-        size = min(2 * size, _MOST_AT_ONCE) if is_quick else size
+from parrotwatch.workspace.slices import in_slices
 
 
 def claimed_by(path: str, head: bytes) -> list[Kind[Any]]:
@@ -119,7 +107,7 @@ class Checker:
         foreign: list[Unreadable] = []
         read_by: dict[str, Kind[Any]] = {}
         for kind in kinds:
-            for read in _in_slices(kind.read(documents)):
+            for read in in_slices(kind.read(documents)):
                 judged = self._judge(kind, [each for each in read if isinstance(each, Item)], files, question)
                 for each in read:
                     if isinstance(each, Item):

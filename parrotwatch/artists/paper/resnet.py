@@ -1,6 +1,7 @@
 """The paper's ResNet, as an artist classifier or as one twin of the Siamese network."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -80,8 +81,10 @@ class ArtistNet(nn.Module):
         self.head, self.shape = nn.Identity(), replace(self.shape, head=False)
         return self
 
-    def embed(self, image: Image.Image) -> NDArray[np.float32]:
-        return np.asarray(self.predict(self.prepare(model_input(image, self.shape.size)[None]))[0])
+    def embed(self, images: Sequence[Image.Image]) -> NDArray[np.float32]:
+        return np.asarray(
+            self.predict(self.prepare(np.stack([model_input(image, self.shape.size) for image in images])))
+        )
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 """The searchable form of a corpus: each picture's layout, embedding, keypoints and thumbnail, mapped from disk."""
 
+import io
 from bisect import bisect_right
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +24,6 @@ from parrotwatch.storage.files import read_table, write_table
 from parrotwatch.storage.segments import keys_in, segments_in
 from parrotwatch.vision.backbone import Embeddings
 from parrotwatch.vision.corpus import pixel_digest
-from parrotwatch.vision.reader import read_image
 
 Rows = NDArray[np.intp]
 
@@ -113,12 +113,12 @@ class Gallery:
         return Keypoints.unpack(segment.keypoints[place])
 
     def view(self, row: int) -> View:
-        """The picture's content, which is all that is indexed."""
+        """The picture's content, which is all that is indexed. Its pixels are decoded only if they are asked for."""
         segment, place = self._place(row)
-        whole, box = read_image(segment.thumbnails[place]), segment.box(place)
+        whole, box = Image.open(io.BytesIO(segment.thumbnails[place])), segment.box(place)
         image, from_whole = cut_out(whole, box)
         stored = segment.embeddings[place], from_bytes(segment.cells[place]), segment.keypoints[place]
-        return View(whole, Framing(box), image, from_whole, segment.is_page(place), *stored)
+        return View(whole, Framing(box), image, from_whole, *stored, segment.is_page(place))
 
     def layouts(self, rows: list[int]) -> Cells:
         cells = np.stack([segment.cells[place] for segment, place in map(self._place, rows)])

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from parrotwatch.image.match.frames import WHOLE, Box
+from parrotwatch.runtime.jit import Array, jit
 
 _SIDE, _NARROWEST = 256, 24
 _SHORTEST = 1 / 7  # of the picture's side, for a panel's side
@@ -78,7 +79,8 @@ def _small(image: Image.Image) -> NDArray[np.uint8]:
 
 
 def _strongest(differences: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    return np.asarray(np.maximum(np.maximum(differences[..., 0], differences[..., 1]), differences[..., 2]))
+    red, green, blue = cv2.split(differences)
+    return np.asarray(np.maximum(np.maximum(red, green), blue), np.uint8)
 
 
 def _level(pixels: NDArray[np.uint8]) -> _Mask:
@@ -95,25 +97,37 @@ def _is_blank(pixels: NDArray[np.uint8]) -> bool:
 def _edges(
     pixels: NDArray[np.uint8],
 ) -> tuple[NDArray[np.intp], NDArray[np.int32], NDArray[np.intp], NDArray[np.int32]]:
-    return *_lines(pixels), *_lines(np.ascontiguousarray(pixels.transpose(1, 0, 2)))
+    return *_lines(pixels), *_lines(np.asarray(cv2.transpose(pixels), np.uint8))
+
+
+@jit
+def _count_edges(steps: Array, run: int) -> tuple[Array, Array]:
+    """How many rows above have an edge in each column, and the most that any `run` of rows has."""
+    height, width = steps.shape[0], steps.shape[1] - 4
+    above, longest = np.zeros((height + 1, width + 1), np.int32), np.zeros(width + 1, np.int32)
+    for y in range(height):
+        for x in range(width):
+            before, step, after = steps[y, x], steps[y, x + 2], steps[y, x + 4]  # resizing smears an edge that far
+            above[y + 1, x] = above[y, x] + ((step > 2 * min(before, after) + 4) & (step >= max(before, after)))
+    for y in range(run, height + 1):
+        for x in range(width):
+            longest[x] = max(longest[x], above[y, x] - above[y - run, x])
+    return above, longest
 
 
 def _lines(pixels: NDArray[np.uint8]) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
     """Where upright edges may be, from 0 to the width, and (lines, height + 1) how many rows above have each edge."""
     height, width = pixels.shape[:2]
-    steps = _strongest(np.asarray(cv2.absdiff(pixels[:, 1:], pixels[:, :-1]), np.uint8)).astype(np.int16)
-    steps = np.pad(steps, ((0, 0), (3, 2)), "edge")
-    before, step, after = steps[:, :-4], steps[:, 2:-2], steps[:, 4:]  # two columns away: resizing smears an edge
-    is_edge = (step > 2 * np.minimum(before, after) + 4) & (step >= np.maximum(before, after))
-    above = np.zeros((height + 1, width + 1), np.int32)
-    np.cumsum(is_edge, axis=0, out=above[1:, :-1])
-
-    run = math.ceil(_SHORTEST * height)
-    strength = np.where((above[run:] - above[:-run]).max(0) >= _OUTLINE_SUPPORT * run, above[-1], 0)
+    steps, run = (
+        _strongest(np.asarray(cv2.absdiff(pixels[:, 1:], pixels[:, :-1]), np.uint8)),
+        math.ceil(_SHORTEST * height),
+    )
+    above, longest = _count_edges(np.asarray(cv2.copyMakeBorder(steps, 0, 0, 3, 2, cv2.BORDER_REPLICATE)), run)
+    strength = np.where(longest >= _OUTLINE_SUPPORT * run, above[-1], 0)
     chosen = [0, width]
-    for x in np.argsort(-strength, kind="stable")[: np.count_nonzero(strength)]:
+    for x in np.argsort(-strength, kind="stable")[: np.count_nonzero(strength)].tolist():
         if len(chosen) < _LINES and all(abs(x - other) > 2 for other in chosen):
-            chosen.append(int(x))
+            chosen.append(x)
     above[:, 0] = above[:, width] = np.arange(height + 1)
     places = np.sort(chosen)
     return places, above[:, places].T

@@ -53,19 +53,19 @@ def fit_projection(backbone: Backbone) -> Projection:
     pictures = [
         draw_leaves(rng) for _ in range(_PICTURES_WITHOUT_WEIGHTS if backbone.name == WEIGHT_FREE else _PICTURES)
     ]
-    samples = []
+    samples, zooms = [], []
     for picture, other in zip(pictures, pictures[1:] + pictures[:1], strict=True):
         left, top = rng.uniform(0, 1 - _ZOOM, 2)
         zoomed = picture.resize(picture.size, box=tuple(SIDE * np.array([left, top, left + _ZOOM, top + _ZOOM])))
         redrawn = [redraw(each, other, rng) for each in (picture, ImageOps.mirror(picture), zoomed)]
-        zoom = np.kron(interpolation(top, _ZOOM), interpolation(left, _ZOOM))
-        samples.append((backbone.features([picture, *redrawn]).cells, zoom))
-    features, zooms = (np.stack(each) for each in zip(*samples, strict=True))  # (pictures, 4, cells, features)
+        zooms.append(np.kron(interpolation(top, _ZOOM), interpolation(left, _ZOOM)))
+        samples.append([picture, *redrawn])
+    features = np.stack([each.cells for each in backbone.each(backbone.features, samples)])  # (pictures, 4, cells, _)
     mean = features.mean((0, 1))
     plain, same, mirrored, closer = _centred(features - mean).transpose(1, 0, 2, 3)
 
     total = (_covariance(plain, plain) + _covariance(same, same)) / 2
-    kept = (_covariance(plain, same) + _covariance(zooms @ plain, closer)) / 2
+    kept = (_covariance(plain, same) + _covariance(np.stack(zooms) @ plain, closer)) / 2
     in_mirror = _covariance(plain, flipped(mirrored))
     variances, directions = np.linalg.eigh(total)
     whitening = directions / np.sqrt(variances + _SHRINKAGE * variances.mean() + 1e-12)

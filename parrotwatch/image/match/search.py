@@ -1,14 +1,11 @@
 """From a picture to its hits: retrieve by layout, embedding and keypoints, then compare the likeliest in full."""
 
 import math
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
-from PIL import Image
 
 from parrotwatch.image.match.frames import frame_to_frame
 from parrotwatch.image.match.gallery import Gallery, Rows
@@ -18,12 +15,7 @@ from parrotwatch.image.match.layout import Placement, place
 from parrotwatch.image.match.overlay import Overlay
 from parrotwatch.image.match.sliding import slide
 from parrotwatch.image.match.views import View, Viewer, framings
-from parrotwatch.runtime.executor import cores
-from parrotwatch.runtime.threads import one_blas_thread
 from parrotwatch.vision.backbone import Backbone
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 NO_ROWS: Rows = np.zeros(0, np.intp)
 
@@ -49,18 +41,10 @@ class Searcher:
         gallery = Gallery(folder)
         return cls(gallery, Viewer(backbone, gallery.projection), shortlist)
 
-    def each(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
-        """On all cores. A job is one thread's work from start to end, so its result is the same in any batch."""
-        with one_blas_thread(), self.viewer.backbone.one_thread(), ThreadPoolExecutor(cores()) as pool:
-            return list(pool.map(work, jobs))
-
-    def views(self, image: Image.Image) -> list[View]:
-        return self.viewer.views(image, framings(image))
-
     def own_views(self, row: int) -> list[View]:
         """A corpus picture's views as a query. The one that the gallery holds is not computed again."""
         stored = self.gallery.view(row)
-        return [stored, *self.viewer.views(stored.whole, framings(stored.whole)[1:])]
+        return [stored, *self.viewer.views([(stored.whole, framings(stored.whole)[1:])])[0]]
 
     def search(self, views: Sequence[View], without: Rows = NO_ROWS, top: int = 1) -> list[Hit]:
         """One hit per corpus picture, the best first; at least `top` where the corpus has that many."""

@@ -1,4 +1,4 @@
-"""Some of a corpus's pictures: what `Viewer.record` made of each, mapped from disk."""
+"""Some of a corpus's pictures: what `Viewer.records` made of each, mapped from disk."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from parrotwatch.image.match.projection import Projection
 from parrotwatch.image.match.vectors import to_bytes
 from parrotwatch.settings.images import WEIGHT_FREE
 from parrotwatch.vision.backbone import Backbone, Embeddings
-from parrotwatch.vision.pixels import fit, jpeg
+from parrotwatch.vision.pixels import HALVED_SIDE, fit, halved, jpeg
 from parrotwatch.vision.reader import WORKING_SIDE
 
 _CONTENT_SIDE = 240  # in a thumbnail
@@ -36,14 +37,18 @@ class View:
     framing: Framing
     image: Image.Image
     from_whole: Affine
-    is_page: bool
     embedding: Embeddings
     cells: Cells
     stored_keypoints: bytes | None = None
+    stored_is_page: bool | None = None
+
+    @cached_property
+    def is_page(self) -> bool:
+        return is_page(self.image) if self.stored_is_page is None else self.stored_is_page
 
     @cached_property
     def keypoints(self) -> Keypoints:
-        return Keypoints.unpack(detect(self.image) if self.stored_keypoints is None else self.stored_keypoints)
+        return Keypoints.unpack(detect(halved(self.image)) if self.stored_keypoints is None else self.stored_keypoints)
 
 
 def framings(image: Image.Image) -> list[Framing]:
@@ -88,28 +93,42 @@ class Viewer:
         """Scales agreement in layout: without weights, unrelated pictures agree about twice as well."""
         return 0.6 if self.backbone.name == WEIGHT_FREE else 1.0
 
+    @property
+    def _is_coarse(self) -> bool:
+        return self.backbone.reading.size <= HALVED_SIDE
+
     def layouts(self, images: Sequence[Image.Image]) -> Cells:
         return self.projection(self.backbone.features(images).cells)
 
-    def views(self, image: Image.Image, wanted: Sequence[Framing]) -> list[View]:
-        views = []
-        for framing in wanted:
-            part, from_whole = cut_out(image, framing.box)
-            part = ImageOps.invert(part) if framing.inverted else part
-            (embedding,), (cells,) = self.backbone.features([part])
-            views.append(View(image, framing, part, from_whole, is_page(part), embedding, self.projection(cells)))
-        return views
+    def views(self, wanted: Sequence[tuple[Image.Image, Sequence[Framing]]]) -> list[list[View]]:
+        """Of several pictures at once, as the model is then twice as fast."""
+        parts = [(image, framing, *_framed(image, framing)) for image, framings in wanted for framing in framings]
+        shown = [halved(part) if self._is_coarse else part for _, _, part, _ in parts]
+        features = zip(*self.backbone.features(shown), strict=True) if shown else ()
+        views = (
+            View(*part, embedding, self.projection(cells))
+            for part, (embedding, cells) in zip(parts, features, strict=True)
+        )
+        return [list(islice(views, len(framings))) for _, framings in wanted]
 
-    def record(self, image: Image.Image) -> dict[str, Any]:
-        """All that searching needs of a corpus picture, so that the index works without the corpus."""
-        (view,) = self.views(image, framings(image)[:1])
-        side, quality = (READABLE_SIDE, 45) if view.is_page else (_CONTENT_SIDE, 72)
-        side = min(round(side * max(image.size) / max(view.image.size)), max(image.size), WORKING_SIDE)
-        return {
-            "box": list(view.framing.box),
-            "is_page": view.is_page,
-            "embedding": view.embedding.tobytes(),
-            "cells": to_bytes(view.cells).tobytes(),
-            "keypoints": detect(view.image),
-            "thumbnail": jpeg(fit(image, side), quality),
-        }
+    def records(self, images: Sequence[Image.Image]) -> list[dict[str, Any]]:
+        """All that searching needs of each corpus picture, so that the index works without the corpus."""
+        return [_record(view) for (view,) in self.views([(image, framings(image)[:1]) for image in images])]
+
+
+def _framed(image: Image.Image, framing: Framing) -> tuple[Image.Image, Affine]:
+    part, from_whole = cut_out(image, framing.box)
+    return ImageOps.invert(part) if framing.inverted else part, from_whole
+
+
+def _record(view: View) -> dict[str, Any]:
+    side, quality = (READABLE_SIDE, 45) if view.is_page else (_CONTENT_SIDE, 72)
+    side = min(round(side * max(view.whole.size) / max(view.image.size)), max(view.whole.size), WORKING_SIDE)
+    return {
+        "box": list(view.framing.box),
+        "is_page": view.is_page,
+        "embedding": view.embedding.tobytes(),
+        "cells": to_bytes(view.cells).tobytes(),
+        "keypoints": detect(halved(view.image)),
+        "thumbnail": jpeg(fit(view.whole, side), quality),
+    }

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
@@ -12,7 +11,7 @@ import pyarrow as pa
 from parrotwatch.judging.calibration import Calibration
 from parrotwatch.judging.items import Basis, Finding, Item
 from parrotwatch.judging.neighbours import Neighbourhood, Relative
-from parrotwatch.runtime.executor import cores
+from parrotwatch.runtime.executor import cores, in_threads
 from parrotwatch.runtime.jit import Array
 from parrotwatch.sketch.items import Query
 from parrotwatch.sketch.match.drawing import Drawing
@@ -39,9 +38,8 @@ def _on_every_core(answer: Callable[[Asked], Answer], asked: Sequence[Asked]) ->
     """The kernels let go of the GIL."""
     if len(asked) <= _PER_THREAD or cores() == 1:
         return list(map(answer, asked))
-    with ThreadPoolExecutor(cores()) as pool:
-        runs = [asked[start : start + _PER_THREAD] for start in range(0, len(asked), _PER_THREAD)]
-        return [each for answers in pool.map(lambda run: list(map(answer, run)), runs) for each in answers]
+    runs = [asked[start : start + _PER_THREAD] for start in range(0, len(asked), _PER_THREAD)]
+    return [each for answers in in_threads(lambda run: list(map(answer, run)), runs) for each in answers]
 
 
 @dataclass(frozen=True)

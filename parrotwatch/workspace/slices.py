@@ -1,0 +1,19 @@
+"""Cutting a stream of items into slices that are judged together."""
+
+import time
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+Thing = TypeVar("Thing")
+
+_FEWEST, _MOST, _SECONDS = 8, 256, 0.25
+
+
+def in_slices(things: Iterable[Thing]) -> Iterator[list[Thing]]:
+    """They grow while judging one is quick, so slow items still give their first answers soon."""
+    remaining, size, start = iter(things), _FEWEST, time.monotonic()
+    while taken := list(islice(remaining, size)):
+        yield taken
+        is_quick, start = time.monotonic() - start < _SECONDS, time.monotonic()
+        size = min(2 * size, _MOST) if is_quick else size
