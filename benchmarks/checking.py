@@ -1,11 +1,11 @@
-"""A warm `check` at the paper's scale, against matching each query with every corpus shape."""
+"""A warm `check` at the paper's scale, and whether its shortlist loses what matching every shape would find."""
 
 from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks import corpora, scale
-from benchmarks.measure import Row, timed
+from benchmarks.measure import Row
 from parrotwatch import Workspace
 from parrotwatch.rows import Document
 from parrotwatch.settings.sketches import Vary
@@ -38,19 +38,13 @@ def queries():
 
 def rows():
     asked, latencies = queries(), []
-    for size in scale.SIZES:
+    for size in (scale.PAPER // 10, scale.PAPER):
         scale.reproduce(scale.workspace(size), "index")
         workspace = Workspace(scale.workspace(size))
-        workspace.check(asked)
-        latencies.append(np.median([timed(lambda one=one, opened=workspace: opened.check(one))[0] for one in asked]))
-    ours, answers = timed(lambda: workspace.check(asked), 3)
+        latencies.append(scale.latency(workspace, asked))
+    answers = workspace.check(asked)
     with patch.object(Shapes, "retrieve", every_shape):
-        peer, truths = timed(lambda: workspace.check(asked))
+        truths = workspace.check(asked)
     same = np.mean([a["verdict"] == b["verdict"] for a, b in zip(answers, truths, strict=True)])
-    inputs = f"{QUERIES} queries, {scale.SIZES[1]:,} sketches"
-    yield Row(
-        "check, warm", inputs, "exhaustive matching", ours, peer, 100, f"{same:.1%} the same verdicts", same >= 0.99
-    )
-    yield Row(
-        "check, one query", f"{scale.SIZES[1]:,} sketches", "a tenth of the corpus", *latencies[::-1], 0.5, "", True
-    )
+    inputs, recall = f"{scale.PAPER:,} synthetic sketches", f"{same:.1%} the verdicts of matching every shape"
+    yield Row("`check`, one query", inputs, "a tenth of the corpus", *latencies[::-1], 0.5, recall, same >= 0.99, 1)

@@ -33,7 +33,7 @@ PEER = "transformers ViTMAEForPreTraining"
 CPU = Hardware(torch.device("cpu"))
 # The peer's best AdamW rate and batch on the real pictures; docs/mae.md lists those tried.
 PEER_RATE, PEER_BATCH = 0.001, 32
-FEWEST_EPOCHS, MOST_EPOCHS = 25, 400
+FEWEST_EPOCHS, MOST_EPOCHS, SEEDS = 25, 400, (0, 1, 2)
 
 
 @torch.inference_mode()
@@ -53,7 +53,7 @@ def train_ours(config, data):
 
 def train_peer(config, data, rate=PEER_RATE, batch=PEER_BATCH):
     grid = Grid(data.study.pixels.shape[-1], 1, config.patch, ink=True)
-    peer, random = mae_peer.PeerTrainer(config, grid, CPU), np.random.default_rng(0)
+    peer, random = mae_peer.PeerTrainer(config, grid, CPU), np.random.default_rng(config.seed)
     pixels = data.fetch(np.arange(len(data)), CPU.device)
     batches = [
         items for _ in range(config.epochs) for items in np.array_split(data.epoch(random), -(-len(data) // batch))
@@ -64,11 +64,10 @@ def train_peer(config, data, rate=PEER_RATE, batch=PEER_BATCH):
     return partial(mae_peer.pooled_losses, peer.model.eval(), masks=torch.from_numpy(masks))
 
 
-def time_to_flag(fit, study):
+def time_to_flag(fit, study, seed, epochs):
     """The seconds, epochs and outcome of the first of ever longer runs that flags 95%, or else of the longest one."""
-    epochs = FEWEST_EPOCHS
     while True:
-        config = MaeConfig(epochs=epochs, edit_length=0)
+        config = MaeConfig(epochs=epochs, edit_length=0, seed=seed)
         start = time.perf_counter()
         losses = fit(config, TrainingSet(study, config))
         seconds, share = time.perf_counter() - start, share_flagged(study, losses)
@@ -77,15 +76,25 @@ def time_to_flag(fit, study):
         epochs = min(round(epochs * (2 if share < 0.8 else 1.4)), MOST_EPOCHS)
 
 
+def over_seeds(fit, study):
+    """The median run by its seconds. A later seed starts one step short of the length that the last one needed."""
+    runs = []
+    for seed in SEEDS:
+        runs.append(time_to_flag(fit, study, seed, round(runs[-1][1] / 1.4) if runs else FEWEST_EPOCHS))
+    return sorted(runs)[len(runs) // 2]
+
+
 def training_row(name, study):
     rows = np.concatenate([study.rows("train"), study.rows("calibration")])
     study = replace(study, samples=study.samples.take(rows), pixels=study.pixels[rows])
-    ours, epochs, share = time_to_flag(train_ours, study)
-    theirs, peer_epochs, peer_share = time_to_flag(train_peer, study)
+    ours, epochs, share = over_seeds(train_ours, study)
+    theirs, peer_epochs, peer_share = over_seeds(train_peer, study)
     agreement = f"we flag {share:.0%} after {epochs} epochs, the peer {peer_share:.0%} after {peer_epochs}"
     agreement += "" if peer_share >= 0.95 else ", where it was stopped: the ratio is a lower bound"
     inputs = f"{len(study.rows('train'))} {name}, `quick` model"
-    return Row("MAE: time to flag 95% at 5% false alarms", inputs, PEER, ours, theirs, 3, agreement, share >= 0.95)
+    return Row(
+        "MAE recipes: time to flag 95%, over three seeds", inputs, PEER, ours, theirs, 3, agreement, share >= 0.95
+    )
 
 
 @torch.inference_mode()
@@ -108,7 +117,9 @@ def full_scoring_row(name, pictures):
     model.head.weight.data *= 10  # or an untrained model predicts nearly nothing, whatever its layers do
     ours, theirs, apart = one_pass(model, pictures)
     inputs = f"{len(pictures):,} {name}, `full` model, one pass"
-    return Row("MAE scoring", inputs, PEER, ours, theirs, 3, f"losses {apart:.0e} apart", apart < TOLERANCE)
+    return Row(
+        "MAE scoring", inputs, PEER, ours, theirs, 3, f"losses {apart:.0e} apart", apart < TOLERANCE, len(pictures)
+    )
 
 
 def trained(study):
@@ -127,7 +138,7 @@ def quick_scoring_row(name, scorer, pictures):
     apart, (our_pass, their_pass, _) = np.abs(scores - by_peer(hide_blank=True)).max(), one_pass(scorer.model, pictures)
     agreement = f"scores {apart:.0e} apart; one pass alone is {their_pass / our_pass:.1f}x"
     inputs = f"{len(pictures):,} {name}, `quick` model"
-    return Row("MAE scoring", inputs, PEER, ours, theirs, 3, agreement, apart < TOLERANCE)
+    return Row("MAE scoring", inputs, PEER, ours, theirs, 2, agreement, apart < TOLERANCE, len(pictures))
 
 
 def rows_for(name, study, large_pictures):

@@ -1,8 +1,9 @@
-"""The sketch stages at the paper's scale and a tenth of it, as real DVC stages: `python -m benchmarks.scale`.
+"""Large sketch corpora, as real DVC stages: `python -m benchmarks.scale [stages] [addition] [millions] [accuracy]`.
 
 The corpora and workspaces stay in build/scale, where the `check` benchmark finds them.
 """
 
+import lzma
 import os
 import shutil
 import subprocess
@@ -10,27 +11,33 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import psutil
 from parrotwatch.flows.environment import prepare
 from parrotwatch.flows.repository import create_workspace
 
 from benchmarks import corpora
+from benchmarks.measure import timed
 from benchmarks.sketch_accuracy import Trial, show
+from parrotwatch import Workspace
+from parrotwatch.rows import Document
+from parrotwatch.runtime.atomic import atomic
 from parrotwatch.runtime.executor import Executor
 from parrotwatch.sketch.read.jsonl import write_line
 from parrotwatch.sketch.sample import sample_sketches
 
 HOME = Path(os.environ.get("PARROTWATCH_SCALE", "build/scale")).resolve()
-SIZES = (53_536, 535_358)
+PAPER, MILLIONS = 535_358, 5_000_000
 STAGES = ("ingest", "index_sketches", "index", "vary", "render", "select", "hash")
 _PER_FILE = 26_768
 
 
 def write_parts(job):
     path, count, seed = job
-    with path.open("wb") as file:
+    with atomic(path) as scratch, scratch.open("wb") as file:
         file.writelines(map(write_line, sample_sketches(count, seed)))
 
 
@@ -40,24 +47,24 @@ def workspace(size, fresh=False):
         shutil.rmtree(folder)
     if not folder.exists():
         corpus.mkdir(parents=True, exist_ok=True)
-        starts = range(0, size, _PER_FILE)
-        Executor().map(
-            write_parts, [(corpus / f"{n:02d}.jsonl", min(_PER_FILE, size - s), 1000 + n) for n, s in enumerate(starts)]
-        )
+        counts = enumerate(min(_PER_FILE, size - start) for start in range(0, size, _PER_FILE))
+        jobs = [(corpus / f"{number:02d}.jsonl", count, 1000 + number) for number, count in counts]
+        Executor().map(write_parts, [job for job in jobs if not job[0].exists()])
         create_workspace(folder, {"sketches": corpus}, "quick")
     return folder
 
 
 def measured(folder, *command):
-    """Wall seconds, and the most memory that the command and its children held at once, in GB."""
+    """Wall seconds, and the most memory that the command and its children held at once, in GB, less mapped files."""
     prepare()
     start, peak = time.perf_counter(), 0
     process = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
     while process.poll() is None:
         try:
-            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+            held = [each.memory_info() for each in (process, *process.children(recursive=True))]
         except psutil.Error:
             continue
+        peak = max(peak, sum(each.rss - getattr(each, "shared", 0) for each in held))
         time.sleep(0.1)
     if process.returncode:
         sys.exit(f"{command} failed")
@@ -81,24 +88,58 @@ def disk_ratio(folder, index):
     return size(folder) / size(folder / "outputs" / index)
 
 
-def main():
-    folders = {size: workspace(size, fresh=True) for size in SIZES}  # or DVC would skip the stages being timed
-    figures = {size: [reproduce(folder, stage) for stage in STAGES] for size, folder in folders.items()}
-    print("| Stage |", " | ".join(f"{size:,}: seconds, GB" for size in SIZES), "|")
-    for stage, *cells in zip(STAGES, *figures.values(), strict=True):
-        print(f"| {stage} |", " | ".join("{:.0f}, {:.1f}".format(*cell) for cell in cells), "|")
-    write_parts((batch := HOME / "batch.jsonl", 10_000, 7))
-    print(
-        "check of 10,000: {:.0f} s, {:.1f} GB".format(
-            *measured(workspace(SIZES[-1]), "parrotwatch", "check", str(batch))
-        )
-    )
-    if corpora.SKETCHGRAPHS.exists():
-        tally, distractors = defaultdict(list), sorted((HOME / f"corpus-{SIZES[-1]}").iterdir())
-        with tempfile.TemporaryDirectory(dir=HOME) as scratch:
-            Trial(corpora.real(corpora.SKETCHGRAPHS), 0, Path(scratch), tally, distractors).alone()
-        show(f"among {SIZES[-1]:,} synthetic distractors", tally, True)
+def stages(size=PAPER, names=STAGES):
+    folder = workspace(size, fresh=True)  # or DVC would skip the stages being timed
+    for name in names:
+        print("| {:,} | {} | {:.0f} s | {:.1f} GB |".format(size, name, *reproduce(folder, name)), flush=True)
+    print(f"The workspace takes {disk_ratio(folder, 'sketch_index'):.2f} times its index.")
+    print(f"A warm check takes {1000 * latency(Workspace(folder), documents(200, 7)):.1f} ms.", flush=True)
 
+
+def documents(count, seed):
+    return [Document("query.jsonl", write_line(each)) for each in sample_sketches(count, seed)]
+
+
+def latency(opened, asked):
+    """The median, of queries that are asked one at a time and for the first time."""
+    opened.check(documents(50, 8))
+    return np.median([timed(partial(opened.check, each))[0] for each in asked])
+
+
+def addition():
+    """One sketch, added to the end of one of the corpus's files."""
+    reproduce(folder := workspace(PAPER), "index")
+    file, (added,) = HOME / f"corpus-{PAPER}" / "07.jsonl", documents(1, time.time_ns() % 2**30)
+    with file.open("ab") as corpus:
+        size = corpus.tell()
+        corpus.write(added.data)
+    try:
+        seconds, _ = run(folder, "index")
+    finally:
+        os.truncate(file, size)
+    (row,), disk = Workspace(folder).check(added), disk_ratio(folder, "sketch_index")
+    print(f"Adding a sketch took {seconds:.1f} s. It is a {row['verdict']}, and the workspace {disk:.2f} indexes.")
+
+
+def accuracy():
+    """Of the real extract, among the synthetic corpus and the real sketches of the Text2CAD models."""
+    tally = defaultdict(list)
+    workspace(PAPER)
+    with tempfile.TemporaryDirectory(dir=HOME) as scratch:
+        (real := Path(scratch, corpora.TEXT2CAD.stem)).write_bytes(lzma.decompress(corpora.TEXT2CAD.read_bytes()))
+        (folder := Path(scratch, "trial")).mkdir()
+        distractors = [*sorted((HOME / f"corpus-{PAPER}").iterdir()), real]
+        Trial(corpora.real(corpora.SKETCHGRAPHS), 0, folder, tally, distractors).alone()
+    show(f"among {PAPER:,} synthetic and 36,473 real distractors", tally, True)
+
+
+PARTS = {
+    "stages": stages,
+    "addition": addition,
+    "millions": partial(stages, MILLIONS, STAGES[:3]),
+    "accuracy": accuracy,
+}
 
 if __name__ == "__main__":
-    main()
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()

@@ -53,13 +53,17 @@ class PeerTrainer:
 
 
 def scores(peers, pixels, masks, config, hide_blank=False):
-    """As our `Scorer`, with nothing left out: both models draw each picture and all its turns."""
+    """As our `Scorer`: both models draw each picture and all its turns, and equal ones once."""
     views, kind = torch.cat([pixels, *turns(pixels, config.flips)]), 0 if config.ink_loss else 1
+    keys = [view.tobytes() for view in views.numpy()]
+    rows = {key: row for row, key in enumerate(keys)}
+    places = {key: place for place, key in enumerate(rows)}
+    views, order = views[list(rows.values())], torch.tensor([places[key] for key in keys])
     copy, edit = (
         torch.cat([pooled_losses(peer, some, masks, blur, hide_blank)[kind] for some in views.split(512)])
         for peer, blur in zip(peers, (0, config.edit_blur), strict=True)
     )
-    copy, edit = copy.view(-1, len(pixels)), edit.view(-1, len(pixels))
+    copy, edit = copy[order].view(-1, len(pixels)), edit[order].view(-1, len(pixels))
     copy_ratio = (copy[1:].mean(0) + FLOOR) / (COPY_HANDICAP * (copy[0] + EXACT))
     return copy_ratio.maximum((edit[1:].mean(0) + FLOOR) / (edit[0] + FLOOR)).log().numpy()
 
