@@ -162,8 +162,14 @@ def publish(layout: Layout, part: str) -> None:
     home, keys = layout.published / part, _release(layout, part, None).keys()
     release = _release(layout, part, _version(keys))
     kept = {release.folder}
+    damaged: list[tuple[Path, Path]] = []
     with suppress(DamagedError):
-        kept.add(current(layout, part).folder)  # for queries that are still reading it
+        last = current(layout, part)
+        kept.add(last.folder)  # for queries that are still reading it
+        damaged = [(last.folder / name, layout.outputs / name) for name in _damaged(layout, last) if name in keys]
+    for theirs, ours in damaged:
+        if theirs.exists() and ours.samefile(theirs):  # the scan discards it, but `dvc repro -s` runs no scan
+            raise DamagedError(f"{ours} is damaged: `parrotwatch run` builds it again")
     shutil.rmtree(scratch := home / "incomplete", ignore_errors=True)
     if not release.folder.is_dir() or release.keys() != keys:
         scratch.mkdir(parents=True)

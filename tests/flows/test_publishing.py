@@ -38,5 +38,6 @@ def test_a_large_file_is_stored_once_and_made_again_when_that_one_copy_is_damage
     quads.chmod(0o644)
     quads.write_bytes(whole[:-8] + b"damaged!")
     assert "quads.npy is damaged" in parrotwatch(root, *query, status=2).stderr
+    assert "quads.npy is damaged" in call(root, "parrotwatch-stage", "publish", "index", status=2).stderr
     call(root, "dvc", "repro", "index")
     assert quads.read_bytes() == whole and rows(parrotwatch(root, *query))[0]["verdict"] == "copy"

@@ -51,6 +51,15 @@ def test_the_fast_paths_stay_close(backbone, paintings, faster):
     assert cosines(fast.embed(paintings[:4]), backbone.embed(paintings[:4])).min() > 0.97
 
 
+@pytest.mark.parametrize("eight_bits", [False, True])
+def test_features_are_the_same_to_the_bit_in_any_batch(backbone, paintings, eight_bits):
+    chosen = replace(backbone, reading=replace(READING, int8=eight_bits, merge_depths=(0.5,)), layout_depths=(0.3,))
+    together = chosen.in_batches(lambda some: list(zip(*chosen.features(some), strict=True)), paintings[:11])
+    alone = chosen.each(lambda one: chosen.features([one]), paintings[:11])
+    for ours, theirs in zip(together, alone, strict=True):
+        assert [each.tobytes() for each in ours] == [each.tobytes() for each in theirs]
+
+
 @pytest.mark.skipif(not has_onednn(), reason="needs an x86 processor")
 def test_int8_is_accurate_and_one_huge_token_harms_no_other():
     torch.manual_seed(0)

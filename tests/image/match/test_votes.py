@@ -4,8 +4,9 @@ from PIL import Image
 
 from parrotwatch.image.match import votes
 from parrotwatch.image.match.keypoints import Keypoints, detect
+from parrotwatch.image.match.segment import write_segment
 from parrotwatch.image.study import edits
-from parrotwatch.vision.blobs import Blobs, write_blobs
+from parrotwatch.settings.images import GRID
 
 
 def keypoints(picture):
@@ -13,11 +14,20 @@ def keypoints(picture):
 
 
 def stored(folder, pictures):
-    with write_blobs(folder, "keypoints") as add:
-        for picture in pictures:
-            add(detect(picture))
-    votes.write_votes(folder, Blobs(folder, "keypoints"), len(pictures))
-    return votes.Votes(folder)
+    """In two segments, of which the last is too small to train on."""
+    blank = {
+        "cells": bytes(GRID * GRID),
+        "embedding": bytes(2),
+        "box": [0, 0, 1, 1],
+        "is_page": False,
+        "thumbnail": b"",
+    }
+    folders = [folder / "large", folder / "small"]
+    for each, some in zip(folders, (pictures[:-1], pictures[-1:]), strict=True):
+        each.mkdir()
+        write_segment(each, (blank | {"keypoints": detect(picture)} for picture in some), len(some), 1)
+        votes.write_votes(each, folders)
+    return votes.Votes(folders, [0, len(pictures) - 1])
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +45,7 @@ def test_heavy_edits_vote_for_their_source(ballot, paintings):
 
 def test_pictures_left_out_get_no_votes(ballot, paintings):
     assert ballot.leaders(keypoints(paintings[4]), 1).keys() == {4}
+    assert ballot.leaders(keypoints(paintings[-1]), 1).keys() == {len(paintings) - 1}
     assert 4 not in ballot.leaders(keypoints(paintings[4]), 6, np.array([4]))
     assert ballot.leaders(keypoints(paintings[4]), 6, np.arange(len(paintings))) == {}
 
