@@ -110,7 +110,7 @@ def one_pass(model, pictures):
 
 
 def full_scoring_row(name, pictures):
-    """One pass only, as `full` cannot be trained on a CPU, and what a score skips depends on the weights."""
+    """One pass only, as `full` is slow to train on a CPU, and what a score skips depends on the weights."""
     config, size = preset("full")
     torch.manual_seed(0)
     model = frozen(MaskedAutoencoder(config, Grid(size, 1, config.patch, ink=True)))

@@ -41,7 +41,9 @@ def flags(study, score):
     """Per subset, whether the calibrated rule flags each complex sample that is no training sample's twin."""
     counted = study.samples["complex"].to_numpy() & ~study.samples["duplicate"].to_numpy()
     scores = {subset: score[study.rows(subset)][counted[study.rows(subset)]] for subset in (*SUBSETS, "calibration")}
-    threshold = Calibration(scores.pop("calibration")).threshold(RATE)
+    calibration = Calibration(scores.pop("calibration"))
+    if (threshold := calibration.threshold(RATE)) is None:
+        raise SystemExit(calibration.shortfall(RATE))
     return {subset: values > threshold for subset, values in scores.items()}
 
 

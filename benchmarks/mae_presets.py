@@ -1,6 +1,6 @@
 """A preset's MAE runs on the complex sketches of sg_t16_extract.npy, by the paper's rule and the calibrated one.
 
-python -m benchmarks.mae_presets PRESET [--runs NAME...] [--epochs N] [--sketches N]
+python -m benchmarks.mae_presets PRESET [--runs NAME...] [--epochs N] [--sketches N] [--no-edit-model]
 """
 
 import argparse
@@ -8,6 +8,8 @@ import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from benchmarks.mae_accuracy import flags, real_study
 from parrotwatch.mae.job import Job
@@ -34,15 +36,18 @@ def main():
     parser.add_argument("--runs", nargs="+", help="instead of all")
     parser.add_argument("--epochs", type=int, help="instead of each run's own")
     parser.add_argument("--sketches", type=int, default=300, help="to train on")
+    parser.add_argument("--no-edit-model", action="store_true")
     arguments = parser.parse_args()
     params = preset(arguments.preset, Inputs())
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         study = real_study(folder, 0, params.render, replace(params.select, complex=arguments.sketches, simple=0))
+        flags(study, np.zeros(len(study.samples)))  # too few to calibrate on are refused before the training
         print(f"| Percent flagged | Rule | {' | '.join(SUBSETS)} |")
         for name in arguments.runs or params.mae:
             config, start = params.mae[name], time.process_time()
             config = replace(config, epochs=arguments.epochs, score_epochs=()) if arguments.epochs else config
+            config = replace(config, edit_length=0) if arguments.no_edit_model else config
             (model := folder / name).mkdir()
             train(Job(name, config, folder, model, model / "cache", "benchmark"))
             print(f"{name} trained in {time.process_time() - start:.0f} CPU seconds")
