@@ -9,6 +9,21 @@ from parrotwatch.sketch.sample import sample_sketches
 from tests.driving import call, environment, set_params, sql, start, wait_for, write_sketches
 
 
+class Retrying(httpx.HTTPTransport):
+    """Prefect answers 503 while its database is busy, and expects to be asked again."""
+
+    def handle_request(self, request):
+        send = super().handle_request
+
+        def answered():
+            (response := send(request)).read()
+            return response.status_code != 503 and response
+
+        response = wait_for(answered, pause=0.5)
+        assert response.is_success, f"{request.url}: {response.status_code} {response.text}"
+        return response
+
+
 @pytest.fixture
 def scheduled(workspace, tmp_path):
     """A client of the server that `parrotwatch schedule` starts."""
@@ -17,7 +32,7 @@ def scheduled(workspace, tmp_path):
     process = start(workspace, "parrotwatch", "schedule", log=log)
     try:
         url = wait_for(lambda: re.search(r"through (http\S+api)", log.read_text())).group(1)
-        with httpx.Client(base_url=url, timeout=60) as client:
+        with httpx.Client(base_url=url, timeout=60, transport=Retrying()) as client:
             yield client
     finally:
         process.terminate()
@@ -31,14 +46,12 @@ def test_a_dropped_file_is_audited_and_a_grown_corpus_refreshed(workspace, sched
     wait_for(lambda: Workspace(workspace).sql("FROM verdicts"), pause=1)
     assert sql(workspace, "SELECT path, verdict FROM verdicts") == [{"path": "dropped.jsonl", "verdict": "copy"}]
     flagged = {"filter": {"event": {"name": ["parrotwatch.flagged"]}}}
-    assert (
-        wait_for(lambda: scheduled.post("/events/filter", json=flagged).json()["events"], pause=1)[0]["payload"][
-            "flagged"
-        ]
-        == 1
+    events = wait_for(lambda: scheduled.post("/events/filter", json=flagged).json()["events"], pause=1)
+    assert events[0]["payload"]["flagged"] == 1
+    wait_for(lambda: re.search(r"^\S+Z .*dropped\.jsonl", (workspace.parent / "schedule.log").read_text(), re.M))
+    wait_for(
+        lambda: any("1 copy" in each["data"] for each in scheduled.post("/artifacts/filter", json={}).json()), pause=1
     )
-    assert re.search(r"^\S+Z .*dropped\.jsonl", (workspace.parent / "schedule.log").read_text(), re.MULTILINE)
-    assert any("1 copy" in each["data"] for each in scheduled.post("/artifacts/filter", json={}).json())
 
     deployments = {
         each["name"].partition("-")[0]: each["id"] for each in scheduled.post("/deployments/filter", json={}).json()

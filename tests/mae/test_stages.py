@@ -85,7 +85,7 @@ def test_the_edit_model_raises_the_scores_of_unseen_edits_above_those_of_novel_p
 
 
 def test_what_scoring_skips_changes_no_score(tiny, study, publish):
-    config = replace(tiny, patch=16, width=64, decoder_width=64, epochs=400, edit_length=0.05, batch=32)
+    config = replace(tiny, patch=16, width=64, decoder_width=64, epochs=400, edit_length=0.05, batch=32, device="cpu")
     scorer = Scorer(publish(study, config))
     symmetric = np.minimum(study.pixels[:4], study.pixels[:4, :, ::-1])
     pixels = torch.from_numpy(np.concatenate([study.pixels, study.edits, symmetric, symmetric]))

@@ -43,7 +43,7 @@ def interrupt(monkeypatch):
 
 @pytest.mark.parametrize(("optimizer", "at"), [("muon", 3), ("muon", 6), ("adamw", 3)])
 def test_a_resumed_run_gives_the_bytes_of_an_undisturbed_one(tiny, study, make_job, interrupt, capsys, optimizer, at):
-    config = replace(tiny, optimizer=optimizer, score_epochs=(1,), flips=True, weight_decay=0.05)
+    config = replace(tiny, optimizer=optimizer, score_epochs=(1,), flips=True, weight_decay=0.05, device="cpu")
     undisturbed, resumed = make_job(study, config, "a"), make_job(study, config, "b")
     training.train(undisturbed)
     interrupt(resumed, at)
