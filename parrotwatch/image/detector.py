@@ -51,17 +51,13 @@ class MatchDetector:
         self._further_source = max(1.5 * LEAST_SCORE, calibration.threshold(0.01) or 1.0)
 
     def find(self, items: Sequence[Item[Image.Image]], top: int) -> list[Finding]:
-        backbone = self._searcher.viewer.backbone
-        views = backbone.in_batches(self._views, [item.value for item in items])
-        return backbone.each(partial(self._finding, top=top), views)
+        work = partial(self.find_here, top=top)
+        return self._searcher.viewer.backbone.in_batches(work, [item.value for item in items])
 
-    def find_one(self, image: Image.Image, top: int) -> Finding:
+    def find_here(self, images: Sequence[Image.Image], top: int) -> list[Finding]:
         """In the caller's thread."""
-        return self._finding(self._views([image])[0], top)
-
-    def _views(self, images: Sequence[Image.Image]) -> list[list[View]]:
-        """A flat picture has none."""
-        return self._searcher.viewer.views([(image, [] if is_flat(image) else framings(image)) for image in images])
+        wanted = [(image, [] if is_flat(image) else framings(image)) for image in images]
+        return [self._finding(views, top) for views in self._searcher.viewer.views(wanted)]
 
     def _finding(self, views: list[View], top: int) -> Finding:
         if not views:

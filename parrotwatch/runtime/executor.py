@@ -26,8 +26,7 @@ def cores() -> int:
 
 def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     """On every core, for work that mostly lets go of the GIL."""
-    with ThreadPoolExecutor(cores()) as pool:
-        return list(pool.map(work, jobs))
+    return list(Threads(cores())._results(work, jobs))
 
 
 def _start_worker() -> None:

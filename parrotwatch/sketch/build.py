@@ -38,14 +38,15 @@ def build_index(sketches: Path, settings: IndexSketches, cache: ShardCache, earl
     copy_listing(sketches, out)
     planned, members = _write_segments(sketches, settings, cache, earlier, out)
     members.save(out)
+    count = len(members.entry_of)
     del members
     pa.default_memory_pool().release_unused()
-    entries, search = Entries.load(out), partial(_neighbourhoods, out, settings)
+    search = partial(_neighbourhoods, out, settings)
     facts = calibrate(out, earlier, planned, digest(cache.fingerprint, settings), search)
     synthetic = read_table(out / "samples.parquet", ["synthetic"])["synthetic"][0].as_py()
     write_json(out / "index.json", facts | {"hash_bins": settings.hash_bins, "synthetic": synthetic})
-    kept = sum(len(each.rows) for each in planned if each.is_kept)
-    say(f"Indexed {len(entries.entry_of):,} sketches as {entries.drawings:,} shapes, of which {kept:,} were at hand.")
+    shapes, kept = sum(len(each.rows) for each in planned), sum(len(each.rows) for each in planned if each.is_kept)
+    say(f"Indexed {count:,} sketches as {shapes:,} shapes, of which {kept:,} were at hand.")
 
 
 def rebuild_index(old: Path, out: Path) -> None:

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from parrotwatch.judging.items import ExactHash, Finding, Item
 from parrotwatch.rows import make_match
+from parrotwatch.runtime.arrays import load_arrays, save_arrays
 from parrotwatch.runtime.jit import Array
 from parrotwatch.sketch.graph_hash import graph_hashes
 from parrotwatch.sketch.items import Query, curves_of
@@ -19,17 +20,14 @@ def write_hashes(folder: Path, hashes: Array, twins: Array) -> None:
     """`hashes` is (sketches, 2): at the detector's bins, and at six bits."""
     order = np.argsort(hashes[:, 0], kind="stable")
     arrays = {"hashes": hashes[order, 0], "by_hash": order, "twins": twins, "six_bit_hashes": np.unique(hashes[:, 1])}
-    for name, array in arrays.items():
-        np.save(folder / f"{name}.npy", array)
+    save_arrays(folder, arrays)
 
 
 class Hashes:
     def __init__(self, folder: Path, bins: int, names: pa.Table) -> None:
         self._bins, self._names = bins, names
-        self._sorted, self._by_hash, self._twins, self._six_bits = (
-            np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
-            for name in ("hashes", "by_hash", "twins", "six_bit_hashes")
-        )
+        arrays = load_arrays(folder, ("hashes", "by_hash", "twins", "six_bit_hashes"))
+        self._sorted, self._by_hash, self._twins, self._six_bits = arrays.values()
 
     def exact(self, items: Sequence[Item[Query]]) -> list[ExactHash]:
         values = graph_hashes(curves_of(items), [SIX_BITS])[:, 0]

@@ -9,6 +9,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 
+def runs(firsts: NDArray[Any], sizes: NDArray[Any]) -> NDArray[Any]:
+    """The ranges that start at `firsts` and have these sizes, end to end."""
+    return np.asarray(np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum()))
+
+
 class Ragged(NamedTuple):
     rows: NDArray[Any]  # (total, width)
     starts: NDArray[np.int64]  # (n + 1,)
@@ -22,9 +27,7 @@ class Ragged(NamedTuple):
 
     def take(self, numbers: NDArray[Any]) -> "Ragged":
         sizes = self.starts[numbers + 1] - self.starts[numbers]
-        starts = np.append(0, np.cumsum(sizes))
-        places = np.repeat(self.starts[numbers] - starts[:-1], sizes) + np.arange(starts[-1])
-        return Ragged(self.rows.take(places, axis=0), starts)
+        return Ragged(self.rows.take(runs(self.starts[numbers], sizes), axis=0), np.append(0, np.cumsum(sizes)))
 
     def to_arrow(self) -> pa.Array:
         return pa.LargeListArray.from_arrays(self.starts * self.rows.shape[1], self.rows.ravel())

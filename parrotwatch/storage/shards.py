@@ -3,7 +3,7 @@
 import shutil
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol, TypeAlias
 
@@ -123,6 +123,10 @@ class ShardCache:
         executor.map(_make, [(recipe, target) for target, recipe in missing.items()], self.folder.name)
         self._keep_only(targets)
         return targets
+
+    def beside(self, step: str) -> "ShardCache":
+        """For another step of the same stage, as a cache keeps only what its last call used."""
+        return replace(self, folder=self.folder.with_name(f"{self.folder.name}_{step}"))
 
     def _store(self) -> Path:
         (store := self.folder / self.fingerprint).mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 Thing = TypeVar("Thing")
 
-_FEWEST, _MOST, _SECONDS = 8, 256, 0.25
+_FEWEST, _MOST, _SECONDS = 8, 256, 1.0
 
 
 def in_slices(things: Iterable[Thing]) -> Iterator[list[Thing]]:

@@ -35,7 +35,7 @@ WHOLE = Box(0.0, 0.0, 1.0, 1.0)
 
 
 def extent(image: Image.Image) -> NDArray[np.float64]:
-    return np.array(image.size, dtype=np.float64) / max(image.size)
+    return np.array([side / max(image.size) for side in image.size])
 
 
 def stretch(across: float, down: float, right: float = 0.0, lower: float = 0.0) -> Affine:
@@ -51,18 +51,22 @@ def cut_out(image: Image.Image, box: Box) -> tuple[Image.Image, Affine]:
     return part, stretch(scale, scale, -left / max(part.size), -top / max(part.size))
 
 
+def _outline(image: Image.Image) -> NDArray[np.float64]:
+    width, height = image.width / max(image.size), image.height / max(image.size)
+    return np.array([[0, 0, 1], [width, 0, 1], [width, height, 1], [0, height, 1]])
+
+
 def corners(image: Image.Image, affine: Affine) -> NDArray[np.float64]:
     """(4, 2): where the map takes the picture's outline."""
-    width, height = extent(image)
-    outline = np.array([[0, 0, 1], [width, 0, 1], [width, height, 1], [0, height, 1]])
-    return np.asarray(outline @ affine[:2].T, np.float64)
+    return np.asarray(_outline(image) @ affine[:2].T, np.float64)
 
 
-def covered_share(moved: Image.Image, fixed: Image.Image, affine: Affine) -> float:
-    """How much of `fixed` lies under `moved`."""
-    over, under = (100 * each.astype(np.float32) for each in (corners(moved, affine), corners(fixed, np.eye(3))))
-    area, _ = cv2.intersectConvexConvex(over, under)
-    return float(np.clip(area / 100**2 / extent(fixed).prod(), 0, 1))
+def covered_shares(moved: Image.Image, fixed: Image.Image, affine: Affine) -> tuple[float, float]:
+    """How much of each picture the other covers: of `moved`, and of `fixed`."""
+    over, under = (100 * corners(moved, affine)).astype(np.float32), (100 * _outline(fixed)[:, :2]).astype(np.float32)
+    common, _ = cv2.intersectConvexConvex(over, under)
+    of_moved, of_fixed = (min(max(common / max(cv2.contourArea(each), 1e-9), 0.0), 1.0) for each in (over, under))
+    return of_moved, of_fixed
 
 
 def frame_to_frame(query: Image.Image, source: Image.Image, shares: Affine | None = None) -> Affine:

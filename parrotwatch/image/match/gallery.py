@@ -130,21 +130,21 @@ class Gallery:
 
     def nearest_layouts(self, poses: Cells, count: int, without: Rows) -> list[Candidate]:
         by_pose = cosines(self._summaries, summary(poses))
-        similarity = by_pose.max(0)
+        similarity, is_mirrored = by_pose.max(0), by_pose[1] > by_pose[0]
         similarity[without] = -np.inf
         found: list[Candidate] = []
         while len(found) < count and len(rows := highest(similarity, 2 * count)):
             similarity[rows] = -np.inf
             rows = np.concatenate([np.array([each.row for each in found], np.intp), rows])
             summaries = from_bytes(self._summaries[rows])
-            alike = summaries @ summaries.T > _LOOKALIKE
-            leaders = list(range(len(found)))  # the places of `found` in `rows`
+            alike = (summaries @ summaries.T > _LOOKALIKE).tolist()
+            leaders = dict(enumerate(found))  # by their places in `rows`
             for place, row in list(enumerate(rows.tolist()))[len(found) :]:
-                if len(earlier := np.flatnonzero(alike[place, leaders])):
-                    found[earlier[0]].lookalikes.append(row)
+                if earlier := [leader for other, leader in leaders.items() if alike[place][other]]:
+                    earlier[0].lookalikes.append(row)
                 else:
-                    leaders.append(place)
-                    found.append(Candidate(row, bool(by_pose[:, row].argmax()), []))
+                    leaders[place] = Candidate(row, bool(is_mirrored[row]), [])
+            found = list(leaders.values())
         return found[:count]
 
     def nearest_embeddings(self, view: View, count: int, without: Rows) -> list[int]:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from parrotwatch.image.match.frames import WHOLE, Affine, Box, corners, covered_share, extent
+from parrotwatch.image.match.frames import WHOLE, Affine, Box, corners, covered_shares, extent
 from parrotwatch.image.match.keypoints import Alignment
 from parrotwatch.image.match.layout import agreement_by_cell
 from parrotwatch.image.match.overlay import Overlay, looks_identical
@@ -69,12 +69,22 @@ class Hit:
         return np.linalg.inv(self.source.from_whole) @ self.between_views @ self.query.from_whole
 
     @cached_property
-    def source_share(self) -> float:
-        return _share(self.query, self.source, self.between_views, self.affine)
+    def _shares(self) -> tuple[float, float]:
+        """Of the whole query and the whole source. Their surrounds count only where the two lie frame to frame."""
+        query, source = self.query, self.source
+        wholes = covered_shares(query.whole, source.whole, self.affine)
+        if min(wholes) > 0.9:
+            return wholes
+        of_query, of_source = covered_shares(query.image, source.image, self.between_views)
+        return of_query * query.framing.box.area, of_source * source.framing.box.area
 
-    @cached_property
+    @property
     def query_share(self) -> float:
-        return _share(self.source, self.query, np.linalg.inv(self.between_views), np.linalg.inv(self.affine))
+        return self._shares[0]
+
+    @property
+    def source_share(self) -> float:
+        return self._shares[1]
 
     @property
     def is_whole(self) -> bool:
@@ -86,14 +96,6 @@ class Hit:
         to_query = np.linalg.inv(self.between_views @ self.query.from_whole)
         outline = corners(self.source.image, to_query) / extent(self.query.whole)
         return Box(*outline.min(0), *outline.max(0)).common(WHOLE)
-
-
-def _share(moved: View, fixed: View, between_views: Affine, between_wholes: Affine) -> float:
-    """Of the whole of `fixed`. Its surround counts only where the two pictures lie frame to frame."""
-    whole = covered_share(moved.whole, fixed.whole, between_wholes)
-    if whole > 0.9 and covered_share(fixed.whole, moved.whole, np.linalg.inv(between_wholes)) > 0.9:
-        return whole
-    return covered_share(moved.image, fixed.image, between_views) * fixed.framing.box.area
 
 
 def compare(viewer: Viewer, row: int, query: View, source: View, layout: float, tries: list[Alignment]) -> Hit:

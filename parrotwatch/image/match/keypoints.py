@@ -47,8 +47,8 @@ class Keypoints:
     @classmethod
     def unpack(cls, data: bytes) -> "Keypoints":
         stored = np.frombuffer(data, _STORED)
-        points = stored["frame"].astype(np.float32).view(np.complex64)
-        return cls(points[:, 0], points[:, 1], unit(_UNPACKED.take(stored["levels"], axis=0).reshape(-1, 128)))
+        places, frames = stored["frame"].astype(np.float32).view(np.complex64).T.copy()
+        return cls(places, frames, unit(_UNPACKED.take(stored["levels"], axis=0).reshape(-1, 128)))
 
     def largest(self, count: int) -> "Keypoints":
         """They survive resizing and compression best, and are those that a small crop shares with its source."""
@@ -97,11 +97,8 @@ def align(query: Keypoints, source: Keypoints) -> Alignment | None:
 
 
 def _align(query: Keypoints, source: Keypoints, kept: Array, negated: Array, sign: int) -> Alignment | None:
-    likeness, nearest = _mutual(kept, negated, np.float32(sign))
-    ours = np.argsort(-likeness, kind="stable")[: min(_PAIRS, np.count_nonzero(likeness))]
-    start, end = query.places[ours], source.places[nearest[ours]]
-    inliers = _agreeing(start, end, source.frames[nearest[ours]] / query.frames[ours])
-    if inliers.sum() < 4:
+    start, end, inliers = _pairs(query.places, query.frames, source.places, source.frames, kept, negated, sign)
+    if np.count_nonzero(inliers) < 4:
         return None
     x = np.stack([start.real, start.imag, np.ones(len(start))], 1)
     y = np.stack([end.real, end.imag], 1)
@@ -121,6 +118,28 @@ def _similarity(start: NDArray[np.complex64], end: NDArray[np.complex64]) -> NDA
     ours, theirs = start - start.mean(), end - end.mean()
     turn = np.vdot(ours, theirs) / (np.vdot(ours, ours) + 1e-12)
     return np.array([turn, 1j * turn, end.mean() - turn * start.mean()], np.complex128).view(np.float64).reshape(3, 2)
+
+
+@jit
+def _pairs(
+    places: Array, frames: Array, source_places: Array, source_frames: Array, kept: Array, negated: Array, sign: int
+) -> tuple[Array, Array, Array]:
+    """The places of the most alike pairs in the query and in the source, and which of them agree on one map."""
+    likeness, nearest = _mutual(kept, negated, np.float32(sign))
+    start, end, turns = np.empty(_PAIRS, np.complex64), np.empty(_PAIRS, np.complex64), np.empty(_PAIRS, np.complex64)
+    count = 0
+    while count < _PAIRS:
+        ours, most = 0, np.float32(0)
+        for point in range(len(likeness)):
+            if likeness[point] > most:
+                ours, most = point, likeness[point]
+        if most == 0:
+            break
+        theirs, likeness[ours] = nearest[ours], 0
+        start[count], end[count] = places[ours], source_places[theirs]
+        turns[count] = source_frames[theirs] / frames[ours]
+        count += 1
+    return start[:count], end[:count], _agreeing(start[:count], end[:count], turns[:count])
 
 
 @vectorised

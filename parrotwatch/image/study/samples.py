@@ -111,5 +111,5 @@ def score_study(study: Study, files: pa.Table, indexer: Indexer, embedded: list[
 
 def _score(root: Path, seed: int, searcher: Searcher, row: Row) -> tuple[Finding, int]:
     image = _variant(load(root, row), row["key"], row["subset"], seed)
-    finding = MatchDetector(searcher, Calibration([])).find_one(image, 1)  # the study calibrates on its own split
+    (finding,) = MatchDetector(searcher, Calibration([])).find_here([image], 1)  # the study calibrates for itself
     return replace(finding, detail=None), int(hamming(searcher.gallery.hashes, phash(image)).min())

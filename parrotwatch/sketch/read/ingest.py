@@ -3,7 +3,7 @@
 import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from parrotwatch.judging.calibration import split_of
 from parrotwatch.rows import located
 from parrotwatch.runtime.digests import digest
 from parrotwatch.runtime.progress import say
+from parrotwatch.sketch.ragged import runs
 from parrotwatch.sketch.read.units import plan, read_units, with_content
 from parrotwatch.sketch.record import COMPLEX_CURVES
 from parrotwatch.storage.files import read_table, table_writer, write_table
@@ -38,7 +39,7 @@ def ingest(
     out: Path,
     forgotten: Forgotten = NOTHING,
 ) -> None:
-    planned = plan(root, manifest, replace(cache, folder=cache.folder.with_name(f"{cache.folder.name}_units")))
+    planned = plan(root, manifest, cache.beside("units"))
     parts = cache.map(partial(read_units, root, forgotten=forgotten), planned)
     listings = [_listing(part, units) for part, units in zip(parts, planned, strict=True)]
     for row in pa.concat_tables(listings).filter(pc.field("damaged")).to_pylist():
@@ -56,7 +57,7 @@ def ingest(
     if not shards:
         cause = f"{rejects[0]['path']}: {rejects[0]['reason']}" if rejects else "it is empty"
         raise ParrotwatchError(f"no usable sketch in {root} ({cause})")
-    finished = replace(cache, folder=cache.folder.with_name(f"{cache.folder.name}_shards")).files(shards)
+    finished = cache.beside("shards").files(shards)
     count = _write(finished, synthetic, out)
     write_table(out / "rejects.parquet", pa.Table.from_pylist(rejects, REJECTS))
     say(f"Read {count:,} {'synthetic ' * synthetic}sketches; {len(rejects):,} rows in `rejects`.")
@@ -69,7 +70,7 @@ def _listing(part: Path, units: pa.Table) -> pa.Table:
     firsts = pc.index_in(units["key"], units["key"]).to_numpy()
     lows = np.searchsorted(owners, firsts)
     sizes = np.searchsorted(owners, firsts, "right") - lows
-    rows = np.repeat(lows - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+    rows = runs(lows, sizes)
     table = table.drop("key").take(rows)
     lines = pc.add(table["line"], np.repeat(units["lines_before"].to_numpy(), sizes))
     return table.drop("line").append_column("line", lines).append_column("row", pa.array(rows))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from parrotwatch.image.match.frames import Box, corners, covered_share, cut_out, extent
+from parrotwatch.image.match.frames import Box, corners, covered_shares, cut_out, extent
 from parrotwatch.image.match.layout import flipped, interpolation, place, unit
 from parrotwatch.image.match.panels import content_box, find_panels
 from parrotwatch.image.match.sliding import slide
@@ -19,8 +19,8 @@ def test_a_cut_out_maps_back_onto_its_box(seed):
     part, from_whole = cut_out(image, box)
     outline = corners(part, np.linalg.inv(from_whole)) / extent(image)
     assert (*outline[0], *outline[2]) == pytest.approx(box, abs=0.006)
-    assert covered_share(part, image, np.linalg.inv(from_whole)) == pytest.approx(box.area, abs=0.015)
-    assert covered_share(image, part, from_whole) == pytest.approx(1, abs=0.001)
+    assert covered_shares(part, image, np.linalg.inv(from_whole)) == pytest.approx((1, box.area), abs=0.015)
+    assert covered_shares(image, part, from_whole) == pytest.approx((box.area, 1), abs=0.015)
 
 
 @pytest.mark.parametrize("seed", range(10))
