@@ -110,9 +110,9 @@ def main():
     arguments = parser.parse_args()
     trial = Trial(preset(arguments.preset, Inputs()), arguments.five)
     for subject in arguments.subjects:
-        start = time.process_time()
+        start = time.perf_counter()
         trial.hold_out(subject)
-        print(f"\nUp to {subject}, which took {time.process_time() - start:.0f} CPU seconds:")
+        print(f"\nUp to {subject}, which took {time.perf_counter() - start:.0f} s:")
         trial.print()
 
 

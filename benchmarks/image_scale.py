@@ -9,7 +9,7 @@ from parrotwatch.flows.repository import create_workspace
 
 from benchmarks.art import document
 from benchmarks.measure import timed
-from benchmarks.scale import HOME, reproduce
+from benchmarks.scale import HOME, disk_ratio, reproduce, run
 from parrotwatch import Workspace
 from parrotwatch.artists.painters import SUBJECTS, Painter
 from parrotwatch.artists.sample import write_sample
@@ -47,6 +47,18 @@ def workspace(count):
     return folder, corpus
 
 
+def addition(folder, corpus, picture):
+    (added := corpus / "added.jpg").write_bytes(picture.data)
+    try:
+        seconds, _ = run(folder, "index")
+    finally:
+        added.unlink()
+    (answer,) = Workspace(folder).check(picture)
+    return (
+        f"{seconds:.1f} s, then a {answer['verdict']}; the workspace is {disk_ratio(folder, 'image_index'):.2f} indexes"
+    )
+
+
 def row(count):
     (folder, corpus), rng = workspace(count), np.random.default_rng(71)
     seconds, memory = reproduce(folder, "index")
@@ -60,12 +72,19 @@ def row(count):
     fresh = [Document("new.jpg", jpeg(fit(paint(seed), 1024))) for seed in rng.integers(2**32, 2**33, 101)]
     opened.attribute(fresh.pop())
     both, (checked, _) = timed(lambda: (opened.check(fresh), opened.attribute(fresh)))
-    cells = f"{seconds:.0f} s, {memory:.1f} GB", f"{size / 1e6:.0f} MB", f"{len(fresh) / both:.1f}"
-    return f"| {count:,} | {' | '.join(cells)} | {caught} of {QUERIES} | {checked.summary['flagged']} of {len(fresh)} |"
+    cells = [f"{count:,}", f"{seconds:.0f} s, {memory:.1f} GB", f"{size / 1e6:.0f} MB", f"{len(fresh) / both:.1f}"]
+    cells += [
+        f"{caught} of {QUERIES}",
+        f"{checked.summary['flagged']} of {len(fresh)}",
+        addition(folder, corpus, fresh[0]),
+    ]
+    return f"| {' | '.join(cells)} |"
 
 
 if __name__ == "__main__":
-    print("| Images | Indexing | Index | `check` and `attribute`, images a second | mod2 caught | New flagged |")
-    print("|---" * 6 + "|")
+    print(
+        "| Images | Indexing | Index | `check` and `attribute`, images a second | mod2 caught | New flagged | Adding one |"
+    )
+    print("|---" * 7 + "|")
     for count in map(int, sys.argv[1:] or (2000, 20000)):
         print(row(count), flush=True)

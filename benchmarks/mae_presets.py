@@ -35,22 +35,24 @@ def main():
     parser.add_argument("preset")
     parser.add_argument("--runs", nargs="+", help="instead of all")
     parser.add_argument("--epochs", type=int, help="instead of each run's own")
-    parser.add_argument("--sketches", type=int, default=300, help="to train on")
+    parser.add_argument("--sketches", type=int, default=300, help="to train on; 0 for the whole training split")
     parser.add_argument("--no-edit-model", action="store_true")
     arguments = parser.parse_args()
     params = preset(arguments.preset, Inputs())
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        study = real_study(folder, 0, params.render, replace(params.select, complex=arguments.sketches, simple=0))
+        study = real_study(
+            folder, 0, params.render, replace(params.select, complex=arguments.sketches or None, simple=0)
+        )
         flags(study, np.zeros(len(study.samples)))  # too few to calibrate on are refused before the training
         print(f"| Percent flagged | Rule | {' | '.join(SUBSETS)} |")
         for name in arguments.runs or params.mae:
-            config, start = params.mae[name], time.process_time()
+            config, start = params.mae[name], time.perf_counter()
             config = replace(config, epochs=arguments.epochs, score_epochs=()) if arguments.epochs else config
             config = replace(config, edit_length=0) if arguments.no_edit_model else config
             (model := folder / name).mkdir()
             train(Job(name, config, folder, model, model / "cache", "benchmark"))
-            print(f"{name} trained in {time.process_time() - start:.0f} CPU seconds")
+            print(f"{name} trained in {time.perf_counter() - start:.0f} s")
             for setting in config.settings(name):
                 print_rows(setting, study, *Scorer(model, params.score_mae, setting).score(study.pixels))
 

@@ -41,16 +41,20 @@ def write_parts(job):
         file.writelines(map(write_line, sample_sketches(count, seed)))
 
 
+def corpus_files(size):
+    (corpus := HOME / f"corpus-{size}").mkdir(parents=True, exist_ok=True)
+    counts = enumerate(min(_PER_FILE, size - start) for start in range(0, size, _PER_FILE))
+    jobs = [(corpus / f"{number:02d}.jsonl", count, 1000 + number) for number, count in counts]
+    Executor().map(write_parts, [job for job in jobs if not job[0].exists()])
+    return [path for path, _, _ in jobs]
+
+
 def workspace(size, fresh=False):
-    folder, corpus = HOME / f"ws-{size}", HOME / f"corpus-{size}"
+    folder = HOME / f"ws-{size}"
     if fresh and folder.exists():
         shutil.rmtree(folder)
     if not folder.exists():
-        corpus.mkdir(parents=True, exist_ok=True)
-        counts = enumerate(min(_PER_FILE, size - start) for start in range(0, size, _PER_FILE))
-        jobs = [(corpus / f"{number:02d}.jsonl", count, 1000 + number) for number, count in counts]
-        Executor().map(write_parts, [job for job in jobs if not job[0].exists()])
-        create_workspace(folder, {"sketches": corpus}, "quick")
+        create_workspace(folder, {"sketches": corpus_files(size)[0].parent}, "quick")
     return folder
 
 
@@ -124,11 +128,10 @@ def addition():
 def accuracy():
     """Of the real extract, among the synthetic corpus and the real sketches of the Text2CAD models."""
     tally = defaultdict(list)
-    workspace(PAPER)
     with tempfile.TemporaryDirectory(dir=HOME) as scratch:
         (real := Path(scratch, corpora.TEXT2CAD.stem)).write_bytes(lzma.decompress(corpora.TEXT2CAD.read_bytes()))
         (folder := Path(scratch, "trial")).mkdir()
-        distractors = [*sorted((HOME / f"corpus-{PAPER}").iterdir()), real]
+        distractors = [*corpus_files(PAPER), real]
         Trial(corpora.real(corpora.SKETCHGRAPHS), 0, folder, tally, distractors).alone()
     show(f"among {PAPER:,} synthetic and 36,473 real distractors", tally, True)
 

@@ -74,9 +74,8 @@ def reading(path):
     same = [len(each.curves) for each in sketches] == [
         sum(e.label in (0, 1, 2, 6) for e in each[0]) for each in objects
     ]
-    return Row(
-        "Read .npy", f"{file.count:,} real", "LZ4, pickle, objects", ours, peer, 2, "same curves per sketch", same
-    )
+    inputs, note = f"{file.count:,} real", "same curves per sketch"
+    return Row("Read .npy", inputs, "LZ4, pickle, objects", ours, peer, 2, note, same, file.count)
 
 
 def varying(name, table):
@@ -105,9 +104,8 @@ def varying(name, table):
     solved = np.mean([each.status == SOLVED for each in variations])
     peer_solved = np.mean([each is not None for each in solutions])
     note = f"targets met: ours {solved:.0%}, peer {peer_solved:.0%}"
-    return Row(
-        "Vary", f"{len(table):,} {name}", "SolveSpace", seconds, peer_seconds, 3, note, solved > peer_solved - 0.05
-    )
+    agrees = solved > peer_solved - 0.05
+    return Row("Vary", f"{len(table):,} {name}", "SolveSpace", seconds, peer_seconds, 3, note, agrees, len(table))
 
 
 class AggCanvas:
@@ -162,18 +160,18 @@ def likeness(ours, theirs):
 
 
 def rendering(name, curves):
-    settings = Render()
+    settings, inputs = Render(), f"{curves.n:,} {name}"
     canvas = AggCanvas(settings.size)
     ours, pages = timed(lambda: render(curves, settings), 5)
     peer, drawn = timed(lambda: [canvas.draw(curves.item(i)) for i in range(curves.n)], 3)
-    yield Row("Render to model input", f"{curves.n:,} {name}", "matplotlib", ours, peer, 2, *likeness(pages, drawn))
+    yield Row("Render to model input", inputs, "matplotlib", ours, peer, 2, *likeness(pages, drawn), curves.n)
     ours, files = timed(lambda: [render_png(curves.item(i)) for i in range(curves.n)], 3)
     peer, saved = timed(lambda: [by_pillow(curves.item(i)) for i in range(curves.n)], 3)
     blurred = (
         [Image.open(io.BytesIO(f)).convert("L").filter(ImageFilter.BoxBlur(4)) for f in each[:50]]
         for each in (files, saved)
     )
-    yield Row("Render 640x480 PNG", f"{curves.n:,} {name}", "Pillow", ours, peer, 2, *likeness(*blurred))
+    yield Row("Render 640x480 PNG", inputs, "Pillow", ours, peer, 2, *likeness(*blurred), curves.n)
 
 
 def hashing(name, curves):
@@ -184,9 +182,8 @@ def hashing(name, curves):
     ours, hashes = timed(lambda: graph_hashes(curves, BINS), 5)
     peer, texts = timed(reference)
     same = all(map(same_classes, hashes.T.tolist(), zip(*texts, strict=True)))
-    return Row(
-        "Graph hash, five bin counts", f"{curves.n:,} {name}", "networkx", ours, peer, 20, "same equality classes", same
-    )
+    inputs, note = f"{curves.n:,} {name}", "same equality classes"
+    return Row("Graph hash, five bin counts", inputs, "networkx", ours, peer, 20, note, same, curves.n)
 
 
 def rows():

@@ -60,6 +60,8 @@ def rows(workspace=None):
     )
     inputs, name = f"{len(asked)} queries, {len(shapes):,} solids", "KD-tree Chamfer, shortlist of 100"
     agreement = f"{same:.0%} of copies get the same source"
-    yield Row("check, warm", inputs, name, ours, peer * len(asked) / PEER_QUERIES, 2, agreement, same > 0.5)
+    theirs = peer * len(asked) / PEER_QUERIES
+    yield Row("`check` of solids", inputs, name, ours, theirs, 2, agreement, same > 0.5, len(asked))
     small, large = (searching(pa.concat_tables([shapes] * times), meshes[:100]) for times in (1, 10))
-    yield Row("search", f"100 queries, {10 * len(shapes):,} solids", "a tenth of them", large, small, 0.1, "", True)
+    inputs = f"100 queries, {10 * len(shapes):,} solids"
+    yield Row("Searching solids", inputs, "a tenth of them", large, small, 0.1, "", True, 100)

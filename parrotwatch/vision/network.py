@@ -124,9 +124,10 @@ class Network:
 def _merge(patches: Tensor, areas: Tensor) -> tuple[Tensor, Tensor]:
     """Halves the tokens: every second one joins the most alike of the others, as in Token Merging (Bolya et al.)."""
     unit = functional.normalize(patches, dim=-1)
-    partners = (unit[:, 1::2] @ unit[:, ::2].mT).argmax(-1, keepdim=True)  # (n, leaving, 1)
+    partners = (unit[:, 1::2] @ unit[:, ::2].mT).argmax(-1)  # (n, leaving)
+    joins = partners[:, None] == torch.arange(unit[:, ::2].shape[1], device=unit.device)[:, None]
     sums = torch.cat([patches * areas, areas], dim=-1)
-    merged = sums[:, ::2].scatter_add(1, partners.expand(-1, -1, sums.shape[-1]), sums[:, 1::2])
+    merged = sums[:, ::2] + joins.float() @ sums[:, 1::2]  # a GPU would scatter them in another order each time
     return merged[..., :-1] / merged[..., -1:], merged[..., -1:]
 
 

@@ -13,7 +13,7 @@ from parrotwatch.runtime.onednn import has_onednn
 from parrotwatch.settings.images import IndexImages, Reading
 from parrotwatch.vision import int8, weights
 from parrotwatch.vision.backbone import Backbone
-from parrotwatch.vision.network import even, normalise
+from parrotwatch.vision.network import even, normalise, uses_int8
 from parrotwatch.vision.pixels import model_input
 
 NAME = "test_vit.r160_in1k"
@@ -79,11 +79,11 @@ def test_a_torch_whose_int8_product_is_gone_or_wrong_falls_back_to_floats(backbo
         return torch.zeros(len(x), len(self.bias))
 
     fast = replace(backbone, reading=replace(READING, int8=True))
-    before = fast.fingerprint
+    before, was_int8 = fast.fingerprint, uses_int8(fast.reading)
     monkeypatch.setattr(int8.Int8Linear, "forward", broken)
     monkeypatch.setattr(int8, "works", int8.works.__wrapped__)
     assert np.array_equal(fast.embed(paintings[:1]), backbone.embed(paintings[:1]))
-    assert (fast.fingerprint != before) == has_onednn()
+    assert (fast.fingerprint != before) == was_int8
 
 
 def test_cells_equal_timms_own_patches_and_merging_leaves_them_alone(backbone, paintings, tmp_path):

@@ -1,0 +1,42 @@
+"""`check` of large files of generated sketches, from the command line: `python -m benchmarks.streaming [COUNT]`."""
+
+import subprocess
+import sys
+import time
+from itertools import islice
+
+from benchmarks import scale
+
+CORPUS, RECORDED = 20_000, 10_000
+
+
+def first_row(folder, queries):
+    start = time.perf_counter()
+    command = ["parrotwatch", "check", queries, "--format", "jsonl"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        seconds = time.perf_counter() - start
+        process.terminate()
+    return seconds
+
+
+def write_queries(name, files, count):
+    with (path := scale.HOME / f"{name}.jsonl").open("wb") as joined:
+        joined.writelines(islice((line for file in files for line in file.read_bytes().splitlines(True)), count))
+    return path
+
+
+def main(count):
+    scale.reproduce(folder := scale.workspace(CORPUS, fresh=True), "index")
+    many = write_queries("many", scale.corpus_files(count), count)
+    print(f"The first of {count:,} rows comes after {first_row(folder, many):.1f} s.", flush=True)
+    seconds, memory = scale.measured(folder, "parrotwatch", "check", many, "--format", "jsonl")
+    print(f"All take {seconds:.0f} s and {1000 * memory:.0f} MB.", flush=True)
+    for name, files in (("copies", scale.corpus_files(CORPUS)), ("unseen", scale.corpus_files(count)[1:])):
+        command = "parrotwatch", "check", write_queries(name, files, RECORDED), "--format", "jsonl"
+        plain, recorded = (scale.measured(folder, *command, *options)[0] for options in ((), ("--batch", name)))
+        print(f"{RECORDED:,} {name} take {plain:.1f} s, and {recorded:.1f} s with --batch.", flush=True)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000)
