@@ -38,6 +38,18 @@ def _point(landmarks: Array, i: int, mirrored: bool) -> complex:
 
 
 @jit
+def _owners(starts: Array, rows: Array) -> Array:
+    """The item that holds each row, by binary searches that advance together."""
+    owners, span = np.zeros(len(rows), np.int64), len(starts) - 1
+    while span > 1:
+        half = span // 2
+        for i in range(len(rows)):
+            owners[i] += half * (starts[owners[i] + half] <= rows[i])
+        span -= half
+    return owners
+
+
+@jit
 def vote(
     query: Array,
     asked: Array,
@@ -50,27 +62,39 @@ def vote(
     first: int,
 ) -> Votes:
     """Each asked quad against the stored ones from its low to its high. Sources are counted from `first`."""
-    room, count = 0, 0
+    pairs = 0
     for i in range(len(asked)):
-        room += 2 * (highs[i] - lows[i])
+        pairs += highs[i] - lows[i]
+    # A large index is mostly outside the processor's cache. In short loops of their own, the reads of it overlap.
+    askers, hands, places = np.empty(pairs, np.int64), np.empty(pairs, np.int64), np.empty((2, pairs), np.int64)
+    pair, ends = 0, np.empty((pairs, 2), np.complex128)
+    for i in range(len(asked)):
+        for j in range(lows[i], highs[i]):
+            askers[pair], hands[pair] = i, stored[j, HAND]
+            places[0, pair], places[1, pair] = stored[j, ORIGIN], stored[j, TIP]
+            pair += 1
+    for pair in range(pairs):
+        ends[pair, 0], ends[pair, 1] = at(landmarks, places[0, pair]), at(landmarks, places[1, pair])
+    owners, room, count = _owners(starts, places[0]), 2 * pairs, 0
     ballots, sources, origins = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int64)
     factors, shifts = np.empty(room, np.complex128), np.empty(room, np.complex128)
     weights, mirrors = np.empty(room), np.empty(room, np.bool_)
-    for i, ours in enumerate(asked):
-        for theirs in stored[lows[i] : highs[i]]:
-            source = first + np.searchsorted(starts, theirs[ORIGIN] + 1) - 1
-            for mirrored in (False, True):
-                if ours[HAND] != EITHER and theirs[HAND] != EITHER and mirrored == (ours[HAND] == theirs[HAND]):
-                    continue
-                origin, tip = _point(landmarks, theirs[ORIGIN], mirrored), _point(landmarks, theirs[TIP], mirrored)
-                factor = (at(query, ours[TIP]) - at(query, ours[ORIGIN])) / (tip - origin)
-                shift, ballot = at(query, ours[ORIGIN]) - factor * origin, 2 * source + mirrored
-                turn, place = factor / abs(factor), shift / abs(factor)
-                for value in (math.log(abs(factor)), turn.real, turn.imag, place.real, place.imag):
-                    ballot = mix(ballot, math.floor(value / _BIN + 0.37))
-                ballots[count], sources[count], origins[count], mirrors[count] = ballot, source, ours[ORIGIN], mirrored
-                factors[count], shifts[count], weights[count] = factor, shift, rarities[i]
-                count += 1
+    for pair in range(pairs):
+        ours, source = asked[askers[pair]], first + owners[pair]
+        for mirrored in (False, True):
+            if ours[HAND] != EITHER and hands[pair] != EITHER and mirrored == (ours[HAND] == hands[pair]):
+                continue
+            origin, tip = ends[pair, 0], ends[pair, 1]
+            if mirrored:
+                origin, tip = origin.conjugate(), tip.conjugate()
+            factor = (at(query, ours[TIP]) - at(query, ours[ORIGIN])) / (tip - origin)
+            shift, ballot = at(query, ours[ORIGIN]) - factor * origin, 2 * source + mirrored
+            turn, place = factor / abs(factor), shift / abs(factor)
+            for value in (math.log(abs(factor)), turn.real, turn.imag, place.real, place.imag):
+                ballot = mix(ballot, math.floor(value / _BIN + 0.37))
+            ballots[count], sources[count], origins[count], mirrors[count] = ballot, source, ours[ORIGIN], mirrored
+            factors[count], shifts[count], weights[count] = factor, shift, rarities[askers[pair]]
+            count += 1
     return Votes(
         ballots[:count],
         weights[:count],

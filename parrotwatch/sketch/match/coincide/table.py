@@ -19,7 +19,7 @@ _VOTES, _VERIFIED, _SOURCES = (6000, 100), (150, 1), (8, 0.25)
 _MOST_VOTES, _MOST_VERIFIED, _MOST_SOURCES = 300_000, 1500, 64
 _WORK = 1_000_000  # landmarks placed
 _PLACES = 48  # per source
-_CODE_BITS, _PER_BUCKET = 31, 8
+_CODE_BITS, _PER_BUCKET, _HALVINGS = 31, 8, 3
 
 
 class Placement(NamedTuple):
@@ -63,6 +63,13 @@ def _look_up(quads: Array, buckets: Array, asked: Array, lows: Array, highs: Arr
     for i in range(len(asked)):  # in a loop of their own, these reads of memory overlap
         bucket = np.int64(asked[i, CODE]) * (len(buckets) - 1) >> _CODE_BITS
         lows[i], highs[i] = buckets[bucket], buckets[bucket + 1]
+    for _ in range(_HALVINGS):  # and so do these
+        for i in range(len(asked)):
+            low, high = lows[i], highs[i]
+            if low < high:
+                middle = (low + high) // 2
+                lows[i] += (middle + 1 - low) * (quads[middle, CODE] < asked[i, CODE])
+                highs[i] -= (high - middle) * (quads[middle, CODE] > asked[i, CODE])
     for i in range(len(asked)):
         code = int(np.int64(asked[i, CODE]))
         lows[i] = _first_from(quads, lows[i], highs[i], code)
@@ -79,7 +86,7 @@ class Table:
     buckets: Array  # where each equal share of all codes begins; codes are hashes, and so spread evenly
 
     @classmethod
-    def build(cls, designs: Ragged) -> "Table":
+    def build(cls, designs: Ragged) -> Table:
         landmarks, starts = all_landmarks(*designs)
         quads = stored_quads(landmarks, starts)
         keys = np.sort(quads[:, CODE].astype(np.int64) << 32 | np.arange(len(quads)))  # faster than a stable argsort
