@@ -4,12 +4,14 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from datetime import timedelta
 from typing import Any
 
 from parrotwatch.errors import ParrotwatchError
 from parrotwatch.runtime.digests import digest
 from parrotwatch.runtime.progress import say
+from parrotwatch.sketch.match.ahead import compiling_ahead
 from parrotwatch.workspace.api import Workspace
 
 from .environment import prepare
@@ -38,7 +40,9 @@ def run(workspace: Workspace, targets: Sequence[str]) -> None:
         # A failed stage has said why already, and Prefect would add its traceback.
         os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
         is_own_server = not os.environ.get("PREFECT_API_URL")
-        with prefect_server(layout.prefect / "runs", 0, services=False) as wait:
+        indexes_sketches = "index_sketches" in set(plan.stale) - set(plan.stages.without_corpus)
+        ahead = compiling_ahead() if indexes_sketches else nullcontext()
+        with ahead, prefect_server(layout.prefect / "runs", 0, services=False) as wait:
             if is_own_server:
                 plan.start_early()
             from prefect import flow
