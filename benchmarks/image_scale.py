@@ -82,9 +82,7 @@ def row(count):
 
 
 if __name__ == "__main__":
-    print(
-        "| Images | Indexing | Index | `check` and `attribute`, images a second | mod2 caught | New flagged | Adding one |"
-    )
+    print("| Images | Indexing | Index | Checked and attributed, a second | mod2 caught | New flagged | Adding one |")
     print("|---" * 7 + "|")
     for count in map(int, sys.argv[1:] or (2000, 20000)):
         print(row(count), flush=True)

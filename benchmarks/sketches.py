@@ -181,7 +181,7 @@ def hashing(name, curves):
 
     ours, hashes = timed(lambda: graph_hashes(curves, BINS), 5)
     peer, texts = timed(reference)
-    same = all(map(same_classes, hashes.T.tolist(), zip(*texts, strict=True)))
+    same = all(map(same_classes, hashes.T.tolist(), zip(*texts, strict=True), strict=True))
     inputs, note = f"{curves.n:,} {name}", "same equality classes"
     return Row("Graph hash, five bin counts", inputs, "networkx", ours, peer, 20, note, same, curves.n)
 

@@ -36,7 +36,7 @@ def quieten_dvc() -> None:
 def _runs_commands(shell: str) -> bool:
     try:
         return subprocess.run([shell, "-c", "exit 7"], input=b"", capture_output=True, timeout=10).returncode == 7
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return False
 
 

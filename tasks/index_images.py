@@ -22,7 +22,7 @@ def run(stage: Stage) -> None:
     build_index(stage.input("images"), files, indexer(stage), earlier, facts, folder)
 
 
-def indexer(stage: Stage) -> "Indexer":
+def indexer(stage: Stage) -> Indexer:
     from parrotwatch.image.build import Indexer
     from parrotwatch.vision.backbone import Backbone
 

@@ -122,7 +122,7 @@ def _read(document: Document) -> Image.Image | AttributeRow:
     return image
 
 
-def _network(folder: Path, backbone: dict[str, Any] | None, root: Path) -> "Backbone | ArtistNet":
+def _network(folder: Path, backbone: dict[str, Any] | None, root: Path) -> Backbone | ArtistNet:
     """A model without a frozen backbone holds the paper's Siamese network."""
     if backbone is None:
         from parrotwatch.artists.paper.resnet import ArtistNet

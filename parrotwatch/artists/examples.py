@@ -25,20 +25,20 @@ class Examples:
     prompts: Labels  # equal for outputs of one name and one group; -1 where either is unknown
 
     @classmethod
-    def of(cls, works: pa.Table, features: Floats) -> "Examples":
+    def of(cls, works: pa.Table, features: Floats) -> Examples:
         others = other_names(works)
         rows = works.select(["artist", "generated", "group"]).to_pylist()
         prompts = [_prompt(row, other) for row, other in zip(rows, others, strict=True)]
         return cls(features, numbers(works, names(works)), is_generated(works), _numbered(others), _numbered(prompts))
 
-    def __getitem__(self, chosen: Mask) -> "Examples":
+    def __getitem__(self, chosen: Mask) -> Examples:
         return Examples(*(column[chosen] for column in vars(self).values()))
 
     @property
     def negative(self) -> Mask:
         return self.artists < 0
 
-    def without_other_names(self) -> "Examples":
+    def without_other_names(self) -> Examples:
         """As if the negatives were in no subfolders."""
         return replace(self, other_names=np.full_like(self.other_names, -1))
 

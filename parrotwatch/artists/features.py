@@ -25,7 +25,7 @@ class Embedded:
     @classmethod
     def compute(
         cls, works: pa.Table, homes: Mapping[str, Path], backbone: Backbone, cache: Path, executor: Executor
-    ) -> "Embedded":
+    ) -> Embedded:
         """The works come back sorted by home."""
         corpora = {home: Corpus(root, works.filter(pc.field("home") == home)) for home, root in homes.items()}
         parts = [

@@ -105,7 +105,7 @@ class _Lesson:
     means: Floats  # (names, d), centred
 
     @classmethod
-    def of(cls, x: Floats, examples: Examples) -> "_Lesson":
+    def of(cls, x: Floats, examples: Examples) -> _Lesson:
         rows = _repeated(examples.other_names)
         distinct, names = np.unique(examples.other_names[rows], return_inverse=True)
         if len(distinct) <= FEW_NAMES:

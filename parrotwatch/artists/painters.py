@@ -21,7 +21,7 @@ class Painter:
     slant: float
 
     @classmethod
-    def invent(cls, rng: Generator, brush: str | None = None, hue: float | None = None) -> "Painter":
+    def invent(cls, rng: Generator, brush: str | None = None, hue: float | None = None) -> Painter:
         hues = (rng.random() if hue is None else hue) + rng.normal(0, 0.07, 6) + [0, 0.1, 0.15, 0.5, 0.4, 0.5]
         values = np.array([0.85, 0.6, 0.4, 0.75, 0.3, 0.95]) + rng.normal(0, 0.05, 6)
         colours = [colorsys.hsv_to_rgb(h % 1, rng.uniform(0.15, 0.75), v) for h, v in zip(hues, values, strict=True)]

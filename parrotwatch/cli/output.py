@@ -55,7 +55,7 @@ def write_dicts(format: str, columns: Sequence[str], rows: Iterable[Mapping[str,
     write_rows(format, columns, ([row[column] for column in columns] for row in rows))
 
 
-def write_answers(format: str, stream: "Stream[Any]", brief: Sequence[str], flagged_only: bool = False) -> None:
+def write_answers(format: str, stream: Stream[Any], brief: Sequence[str], flagged_only: bool = False) -> None:
     """A table shows the `brief` columns, with the flags first and the first match only."""
     from parrotwatch.runtime.meter import Meter
 

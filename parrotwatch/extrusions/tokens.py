@@ -67,7 +67,7 @@ def _loop(text: str, place: Callable[[str, str], Point]) -> Loop:
         kind, *numbers = piece.strip().split(",")
         if len(numbers) != _NUMBERS.get(kind):
             raise InputError(f"{piece.strip()[:40]!r} is not a line, arc or circle")
-        curves.append((kind, list(map(place, numbers[::2], numbers[1::2]))))
+        curves.append((kind, list(map(place, numbers[::2], numbers[1::2], strict=True))))
     loop: Loop = []
     for (kind, points), (_, (end, *_)) in zip(curves, curves[1:] + curves[:1], strict=True):
         if kind == "line":

@@ -4,9 +4,8 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -42,8 +41,7 @@ from parrotwatch.vision.blobs import Blobs
 from parrotwatch.vision.corpus import Row, load
 from parrotwatch.vision.reader import read_image
 
-Result = TypeVar("Result")
-Question = Callable[[Searcher, Row], Result]
+type Question[Result] = Callable[[Searcher, Row], Result]
 
 
 SIZES = Sizes(small=512, most=2**15)
@@ -93,13 +91,13 @@ class Indexer:
                 fit_projection(self.backbone).save(scratch)
         return Projection.load(file)
 
-    def ask(self, folder: Path, question: Question[Result], rows: Sequence[Row], title: str) -> list[Result]:
+    def ask[Result](self, folder: Path, question: Question[Result], rows: Sequence[Row], title: str) -> list[Result]:
         """One answer per row from the gallery in `folder`, spread over the executor."""
-        jobs = [rows[start : start + _ASKED] for start in range(0, len(rows), _ASKED)]
+        jobs = list(batched(rows, _ASKED, strict=False))
         answers = self.backbone.executor(self.executor).map(partial(self._ask, folder, question), jobs, title)
         return [answer for job in answers for answer in job]
 
-    def _ask(self, folder: Path, question: Question[Result], rows: Sequence[Row]) -> list[Result]:
+    def _ask[Result](self, folder: Path, question: Question[Result], rows: Sequence[Row]) -> list[Result]:
         searcher = Searcher.open(folder, self.backbone, self.settings.shortlist)
         with one_blas_thread():
             return [question(searcher, row) for row in rows]
@@ -112,7 +110,7 @@ def _stamp(module_file: str | None) -> str:
 def _record_shard(viewer: Viewer, root: Path, shard: pa.Table) -> pa.Table:
     rows = shard.to_pylist()
     with one_blas_thread():
-        batches = (rows[start : start + BATCH] for start in range(0, len(rows), BATCH))
+        batches = batched(rows, BATCH, strict=False)
         records = [record for batch in batches for record in viewer.records([load(root, row) for row in batch])]
     return pa.Table.from_pylist(records).append_column("key", shard["key"])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 _READ_AT_ONCE = 16
 
 
-def _read(document: Document) -> "Item[Image.Image] | Unreadable":
+def _read(document: Document) -> Item[Image.Image] | Unreadable:
     from parrotwatch.vision.reader import WORKING_SIDE, read_image
 
     try:
@@ -41,16 +42,16 @@ class ImageKind:
 
         return picture_files(value, name)
 
-    def read(self, documents: Sequence[Document]) -> "Iterator[Item[Image.Image] | Unreadable]":
+    def read(self, documents: Sequence[Document]) -> Iterator[Item[Image.Image] | Unreadable]:
         from parrotwatch.runtime.executor import in_threads
 
-        for start in range(0, len(documents), _READ_AT_ONCE):
-            yield from in_threads(_read, documents[start : start + _READ_AT_ONCE])
+        for batch in batched(documents, _READ_AT_ONCE, strict=False):
+            yield from in_threads(_read, batch)
 
-    def rate(self, thresholds: "Thresholds") -> float:
+    def rate(self, thresholds: Thresholds) -> float:
         return thresholds.image_false_alarm_rate
 
-    def open(self, folder: Path, layout: Layout) -> "Index[Image.Image]":
+    def open(self, folder: Path, layout: Layout) -> Index[Image.Image]:
         from parrotwatch.image.build import rebuild_index
         from parrotwatch.image.index import ImageIndex
         from parrotwatch.storage.migrations import current_index
@@ -58,7 +59,7 @@ class ImageKind:
         folder = current_index(folder, layout, partial(rebuild_index, layout))
         return ImageIndex(folder, layout.root)
 
-    def open_mae(self, folder: Path) -> "Detector[Image.Image]":
+    def open_mae(self, folder: Path) -> Detector[Image.Image]:
         from parrotwatch.image.autoencoder import ImageMae
 
         return ImageMae(folder)

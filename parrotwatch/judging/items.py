@@ -1,7 +1,7 @@
 """What a kind reads from a file, and what a detector says about it."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Generic, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from parrotwatch.rows import Document, Extent, Match, Relation
 from parrotwatch.rows import Picture as Picture
@@ -10,7 +10,6 @@ from parrotwatch.rows import Unreadable as Unreadable
 if TYPE_CHECKING:
     from parrotwatch.judging.calibration import Calibration
 
-Value = TypeVar("Value")
 
 # What a finding's verdict rests on:
 #   commonplace  the item is no one's, and is never flagged
@@ -21,7 +20,7 @@ Basis = Literal["commonplace", "certain", "calibrated", "weak"]
 
 
 @dataclass(frozen=True)
-class Item(Generic[Value]):
+class Item[Value]:
     """One thing to judge. A file may hold many."""
 
     id: str
@@ -39,7 +38,7 @@ class Finding:
     evidence: str  # in words, as the start of the row's `reason`
     score: float | None = None  # higher is more like a copy
     matches: list[Match] = field(default_factory=list)  # the likeliest source first
-    calibration: "Calibration | None" = None  # scores of innocent items like this one
+    calibration: Calibration | None = None  # scores of innocent items like this one
     relation: Relation = "edit"  # the verdict, if it is flagged
     extent: Extent = "whole"
     sources: int = 0  # this many of the first matches were all found in it, and are listed whatever `top` says

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from parrotwatch.judging.items import ExactHash, Finding, Item, Picture, Unreadable, Value
+from parrotwatch.judging.items import ExactHash, Finding, Item, Picture, Unreadable
 from parrotwatch.rows import Document
 from parrotwatch.storage.layout import Layout
 
@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from parrotwatch.settings.params import Thresholds
 
 
-class Detector(Protocol[Value]):
+class Detector[Value](Protocol):
     def find(self, items: Sequence[Item[Value]], top: int) -> list[Finding]:
         """A finding per item, with up to `top` matches or more. None depends on the other items."""
 
 
-class Index(Protocol[Value]):
+class Index[Value](Protocol):
     """A published corpus. Its folder also holds index.json, samples.parquet, rejects.parquet and neighbours.parquet."""
 
     synthetic: bool
@@ -29,7 +29,7 @@ class Index(Protocol[Value]):
     def exact_hashes(self, items: Sequence[Item[Value]]) -> list[ExactHash]:
         """One per item, or none at all for a kind that has no such hash."""
 
-    def neighbourhoods(self, ids: Sequence[str]) -> "list[Neighbourhood]":
+    def neighbourhoods(self, ids: Sequence[str]) -> list[Neighbourhood]:
         """Asks the index about these items of its own."""
 
     def picture(self, id: str) -> bytes:
@@ -39,7 +39,7 @@ class Index(Protocol[Value]):
         """The output, then its sources and overlays."""
 
 
-class Kind(Protocol[Value]):
+class Kind[Value](Protocol):
     """Its module imports nothing heavy until a method is called."""
 
     name: str  # `sketch`; its index is the output `sketch_index`
@@ -55,7 +55,7 @@ class Kind(Protocol[Value]):
     def read(self, documents: Sequence[Document]) -> Iterator[Item[Value] | Unreadable]:
         """In order, at least one per document, and without holding them all in memory."""
 
-    def rate(self, thresholds: "Thresholds") -> float:
+    def rate(self, thresholds: Thresholds) -> float:
         """Its false-alarm rate."""
 
     def open(self, folder: Path, layout: Layout) -> Index[Value]: ...

@@ -36,7 +36,7 @@ class ModelCard:
         write_json(folder / "model.json", asdict(self))
 
     @classmethod
-    def load(cls, folder: Path) -> "ModelCard":
+    def load(cls, folder: Path) -> ModelCard:
         values = read_json(folder / "model.json")
         try:
             values |= {"config": MaeConfig(**values["config"]), "grid": Grid(**values["grid"])}

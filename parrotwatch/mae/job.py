@@ -30,7 +30,7 @@ class Job:
         return path
 
     @classmethod
-    def load(cls, path: Path) -> "Job":
+    def load(cls, path: Path) -> Job:
         values = json.loads(path.read_bytes())
         config = MaeConfig(**values["config"] | {"score_epochs": tuple(values["config"]["score_epochs"])})
         return cls(**values | {name: Path(values[name]) for name in ("study", "output", "cache")} | {"config": config})

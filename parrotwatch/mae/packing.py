@@ -21,7 +21,7 @@ class Packing:
     length: int
 
     @classmethod
-    def of(cls, chosen: Tensor) -> "Packing":
+    def of(cls, chosen: Tensor) -> Packing:
         counts = chosen.sum(1, keepdim=True)
         n, length = len(chosen), int(counts.max())
         steps = torch.arange(length, device=chosen.device)

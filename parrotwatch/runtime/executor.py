@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from parrotwatch.errors import ParrotwatchError
 from parrotwatch.runtime.meter import Meter
@@ -14,17 +13,14 @@ from parrotwatch.runtime.startup import postpone_garbage_collection
 from parrotwatch.runtime.threads import limit_blas_threads
 from parrotwatch.settings.operation import Workers
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
-
 _MOST_THREADS = 3
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+def in_threads[Job, Result](work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     """On every core, for work that mostly lets go of the GIL."""
     return list(Threads(cores())._results(work, jobs))
 
@@ -45,22 +41,24 @@ def _start_worker() -> None:
 
 @dataclass(frozen=True)
 class Executor(Workers):
-    def map(self, work: Callable[[Job], Result], jobs: Sequence[Job], title: str = "Working") -> list[Result]:
+    def map[Job, Result](
+        self, work: Callable[[Job], Result], jobs: Sequence[Job], title: str = "Working"
+    ) -> list[Result]:
         meter, results = Meter(title, len(jobs)), []
         for result in self._results(work, jobs):
             results.append(result)
             meter.update(len(results))
         return results
 
-    def capped(self, most: int) -> "Executor":
+    def capped(self, most: int) -> Executor:
         """For work that takes much memory. A number of workers that the user has set stands."""
         return replace(self, workers=self.workers or min(cores(), most))
 
-    def preferring_threads(self) -> "Executor":
+    def preferring_threads(self) -> Executor:
         workers = self.workers or cores()
         return Threads(workers) if workers <= _MOST_THREADS and not self.scheduler else self
 
-    def _results(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+    def _results[Job, Result](self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
         workers = min(self.workers or cores(), len(jobs))
         if self.scheduler and jobs:
             yield from _on_cluster(self.scheduler, work, jobs)
@@ -74,7 +72,7 @@ class Executor(Workers):
 class Threads(Executor):
     """On a few cores, threads do as well as processes with work that lets go of the GIL, and take no time to start."""
 
-    def _results(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+    def _results[Job, Result](self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
         with ThreadPoolExecutor(self.workers) as pool:
             yield from pool.map(work, jobs)
 
@@ -82,7 +80,7 @@ class Threads(Executor):
 IN_PROCESS = Executor(workers=1)
 
 
-def _on_cluster(scheduler: str, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+def _on_cluster[Job, Result](scheduler: str, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
     try:
         from distributed import Client
 

@@ -106,7 +106,7 @@ class Nearest:
     labels: Array  # (n,)
 
     @classmethod
-    def build(cls, vectors: Array, lists: int, labels: Array | None = None) -> "Nearest":
+    def build(cls, vectors: Array, lists: int, labels: Array | None = None) -> Nearest:
         """One list makes the search exact. A vector's label is its row, unless `labels` says otherwise."""
         centres = _k_means(vectors, lists) if lists > 1 else np.zeros((1, vectors.shape[1]), np.float32)
         assigned = _assign(vectors, centres)
@@ -118,7 +118,7 @@ class Nearest:
         save_arrays(folder, vars(self), f"{name}.")
 
     @classmethod
-    def load(cls, folder: Path, name: str) -> "Nearest":
+    def load(cls, folder: Path, name: str) -> Nearest:
         return cls(**load_arrays(folder, [field.name for field in fields(cls)], f"{name}."))
 
 

@@ -1,12 +1,9 @@
 """Float32 linear layers for inference. On AMD, oneDNN is twice as fast as MKL with AVX-512, and slower without it."""
 
 import platform
-from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
-
-Model = TypeVar("Model", bound=nn.Module)
 
 
 def has_onednn() -> bool:
@@ -17,7 +14,7 @@ def _has_linear() -> bool:
     """The operator is private to torch, which may change or drop it."""
     try:
         return bool(_Linear(nn.Linear(1, 1, device="meta").to_empty(device="cpu"))(torch.zeros(1, 1)).shape == (1, 1))
-    except (AttributeError, RuntimeError, TypeError):
+    except AttributeError, RuntimeError, TypeError:
         return False
 
 
@@ -31,7 +28,7 @@ class _Linear(nn.Module):
         return y
 
 
-def frozen(module: Model) -> Model:
+def frozen[Model: nn.Module](module: Model) -> Model:
     """Stops all gradients below `module`, and readies its linear layers for the CPU that holds them."""
     module.eval().requires_grad_(False)
     wide = has_onednn() and torch.backends.cpu.get_cpu_capability() == "AVX512" and _has_linear()

@@ -10,14 +10,11 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 from parrotwatch.runtime import syntax
 from parrotwatch.runtime.atomic import atomic
 from parrotwatch.runtime.digests import digest, file_key
 from parrotwatch.runtime.syntax import ALWAYS, Definition, Summary
-
-Value = TypeVar("Value")
 
 _LIBRARY = Path(__file__).parents[1]
 # These lead to everything, as does each kind's class. A stamp covers only the members that its code names.
@@ -46,7 +43,7 @@ def _state(path: str) -> list[int]:
     return [found.st_size, found.st_mtime_ns, found.st_ctime_ns]
 
 
-def _remembered(module: Path, what: str, compute: Callable[[], tuple[Value, Iterable[Path]]]) -> Value:
+def _remembered[Value](module: Path, what: str, compute: Callable[[], tuple[Value, Iterable[Path]]]) -> Value:
     """`compute` also gives the files that it read, and is called again only when one of them has changed."""
     if not (folder := code_cache(module.parent)):
         return compute()[0]

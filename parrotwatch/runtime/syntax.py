@@ -73,6 +73,8 @@ def _defined(node: ast.stmt) -> list[str]:
     if isinstance(node, _Function | ast.ClassDef):
         registers = any(word in ast.unparse(each) for each in node.decorator_list for word in _REGISTERING)
         return [node.name, ALWAYS] if registers else [node.name]
+    if isinstance(node, ast.TypeAlias):
+        return [node.name.id]
     if isinstance(node, ast.Assign | ast.AnnAssign):
         targets = [part for each in _targets(node) for part in ast.walk(each)]
         if not any(isinstance(each, ast.Attribute | ast.Subscript) for each in targets):

@@ -49,7 +49,7 @@ def aligned(header: Sequence[str], rows: Iterable[Sequence[str]], styles: Mappin
         return _fitted(lines, styles or {})
     widths = [min(max(map(len, column)), _WIDEST_PADDING) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    return "\n".join("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines)
 
 
 def _fitted(lines: list[list[str]], styles: Mapping[str, str]) -> str:

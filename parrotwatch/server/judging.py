@@ -50,7 +50,7 @@ def _documents(files: list[UploadFile]) -> list[Document]:
     return [Document(file.filename or "upload", file.file.read()) for file in files]
 
 
-def _cases(workspace: Workspace, files: list[UploadFile]) -> Generator[Case, None, None]:
+def _cases(workspace: Workspace, files: list[UploadFile]) -> Generator[Case]:
     question = Question("match", _TOP_ON_CARDS, workspace.params.thresholds, "all")
     for job, answer in Router(workspace.checker, workspace.artists, question).uploads(_documents(files)):
         facts = {"key": answer.key, "id": answer.id, "line": answer.line, "metadata": answer.metadata}
@@ -63,7 +63,7 @@ def judging_routes(workspace: Workspace) -> APIRouter:
     async def answer(request: Request, ask: Ask, files: list[UploadFile], evidence: bool) -> Any:
         summary: dict[str, Any] = {}
 
-        def rows() -> Generator[Any, None, None]:
+        def rows() -> Generator[Any]:
             stream = ask(_documents(files))
             for each in stream:
                 yield each.row | {"evidence": shown(each.pictures)} if evidence else each.row

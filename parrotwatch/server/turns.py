@@ -4,9 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
-T = TypeVar("T")
 _TURN_SECONDS = 0.25
 
 
@@ -14,7 +12,7 @@ class Abandoned(Exception):
     """Whoever asked has gone."""
 
 
-def _take_turn(work: Generator[T, None, None], results: list[T]) -> bool:
+def _take_turn[T](work: Generator[T], results: list[T]) -> bool:
     """True when the work is done."""
     end = time.monotonic() + _TURN_SECONDS
     for result in work:
@@ -30,7 +28,7 @@ class Turns:
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, "judging")
 
-    async def run(self, work: Generator[T, None, None], is_abandoned: Callable[[], Awaitable[bool]]) -> list[T]:
+    async def run[T](self, work: Generator[T], is_abandoned: Callable[[], Awaitable[bool]]) -> list[T]:
         results: list[T] = []
         try:
             while not await asyncio.wrap_future(self._thread.submit(_take_turn, work, results)):

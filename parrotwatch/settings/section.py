@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import field
-from typing import ClassVar, TypeVar
-
-T = TypeVar("T")
+from typing import ClassVar
 
 
 class Section:
@@ -14,6 +12,6 @@ class Section:
     __pydantic_config__: ClassVar[Mapping[str, object]] = {"extra": "forbid", "allow_inf_nan": False}
 
 
-def knob(default: T, description: str, **bounds: float) -> T:
+def knob[T](default: T, description: str, **bounds: float) -> T:
     """A parameter. `bounds` are pydantic's: ge, gt, le, lt, min_length."""
     return field(default_factory=lambda: deepcopy(default), metadata={"description": description, **bounds})

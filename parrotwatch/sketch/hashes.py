@@ -32,7 +32,7 @@ class Hashes:
     def exact(self, items: Sequence[Item[Query]]) -> list[ExactHash]:
         values = graph_hashes(curves_of(items), [SIX_BITS])[:, 0]
         places = np.minimum(np.searchsorted(self._six_bits, values), len(self._six_bits) - 1)
-        return list(map(ExactHash, values.tolist(), (self._six_bits[places] == values).tolist()))
+        return list(map(ExactHash, values.tolist(), (self._six_bits[places] == values).tolist(), strict=True))
 
     def find(self, items: Sequence[Item[Query]], top: int) -> list[Finding]:
         values = graph_hashes(curves_of(items), [self._bins])[:, 0]

@@ -1,7 +1,7 @@
 """Files as the items that `check` judges."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import batched
 from typing import NamedTuple
 
 from parrotwatch.judging.items import Item, Unreadable
@@ -24,7 +24,7 @@ class Query(NamedTuple):
 
 def read_items(documents: Sequence[Document]) -> Iterator[Item[Query] | Unreadable]:
     found = ((document, each) for document in documents for each in read_document(document))
-    while chunk := list(islice(found, _AT_ONCE)):
+    for chunk in batched(found, _AT_ONCE, strict=False):
         table = tabulate([each for _, each in chunk])
         curves, shapes = curves_in(table), curves_in(table, "shape")
         rows = table.select(["id", "content", "group", "reason", "line", "count", "twin"]).to_pylist()

@@ -27,22 +27,22 @@ class SketchKind:
 
         return files_of(value, name)
 
-    def read(self, documents: Sequence[Document]) -> "Iterator[Item[Query] | Unreadable]":
+    def read(self, documents: Sequence[Document]) -> Iterator[Item[Query] | Unreadable]:
         from parrotwatch.sketch.items import read_items
 
         return read_items(documents)
 
-    def rate(self, thresholds: "Thresholds") -> float:
+    def rate(self, thresholds: Thresholds) -> float:
         return thresholds.false_alarm_rate
 
-    def open(self, folder: Path, layout: Layout) -> "Index[Query]":
+    def open(self, folder: Path, layout: Layout) -> Index[Query]:
         from parrotwatch.sketch.build import rebuild_index
         from parrotwatch.sketch.index import SketchIndex
         from parrotwatch.storage.migrations import current_index
 
         return SketchIndex(current_index(folder, layout, rebuild_index))
 
-    def open_mae(self, folder: Path) -> "Detector[Query]":
+    def open_mae(self, folder: Path) -> Detector[Query]:
         from parrotwatch.sketch.autoencoder import SketchMae
 
         return SketchMae(folder)

@@ -25,7 +25,7 @@ class Ragged(NamedTuple):
     def item(self, number: int) -> NDArray[Any]:
         return self.rows[self.starts[number] : self.starts[number + 1]]
 
-    def take(self, numbers: NDArray[Any]) -> "Ragged":
+    def take(self, numbers: NDArray[Any]) -> Ragged:
         sizes = self.starts[numbers + 1] - self.starts[numbers]
         return Ragged(self.rows.take(runs(self.starts[numbers], sizes), axis=0), np.append(0, np.cumsum(sizes)))
 
@@ -33,12 +33,12 @@ class Ragged(NamedTuple):
         return pa.LargeListArray.from_arrays(self.starts * self.rows.shape[1], self.rows.ravel())
 
     @classmethod
-    def of(cls, items: Sequence[NDArray[Any]], width: int, dtype: type = np.float64) -> "Ragged":
+    def of(cls, items: Sequence[NDArray[Any]], width: int, dtype: type = np.float64) -> Ragged:
         starts = np.cumsum([0, *map(len, items)], dtype=np.int64)
         return cls(np.concatenate([np.empty((0, width), dtype), *items]), starts)
 
     @classmethod
-    def from_arrow(cls, column: pa.ChunkedArray, width: int) -> "Ragged":
+    def from_arrow(cls, column: pa.ChunkedArray, width: int) -> Ragged:
         array = column.combine_chunks()
         offsets = array.offsets.to_numpy()
         # A writable copy: Numba would compile every kernel again for read-only arrays.

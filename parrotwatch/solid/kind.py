@@ -30,20 +30,20 @@ class SolidKind:
         mesh = mesh_file(value, name)
         return files_of(value, name) if mesh is None else iter([mesh])
 
-    def read(self, documents: Sequence[Document]) -> "Iterator[Item[Solid] | Unreadable]":
+    def read(self, documents: Sequence[Document]) -> Iterator[Item[Solid] | Unreadable]:
         from parrotwatch.solid.read.formats import read_documents
 
         return read_documents(documents)
 
-    def rate(self, thresholds: "Thresholds") -> float:
+    def rate(self, thresholds: Thresholds) -> float:
         return thresholds.solid_false_alarm_rate
 
-    def open(self, folder: Path, layout: Layout) -> "Index[Solid]":
+    def open(self, folder: Path, layout: Layout) -> Index[Solid]:
         from parrotwatch.solid.index import SolidIndex
 
         return SolidIndex(folder)
 
-    def open_mae(self, folder: Path) -> "Detector[Solid]":
+    def open_mae(self, folder: Path) -> Detector[Solid]:
         return _NoMae()
 
     def example(self) -> Document:
@@ -55,5 +55,5 @@ class SolidKind:
 class _NoMae:
     """So that one solid among a batch of pictures costs its own row."""
 
-    def find(self, items: "Sequence[Item[Solid]]", top: int) -> list[Finding]:
+    def find(self, items: Sequence[Item[Solid]], top: int) -> list[Finding]:
         return [Finding("weak", "no MAE is trained on solids", doubt="use the detector `match`") for _ in items]

@@ -6,8 +6,9 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, Self, cast
 
 from parrotwatch.errors import InputError
 from parrotwatch.rows import HEAD_BYTES, Document, Unreadable
@@ -43,8 +44,6 @@ def members(
     name: str, file: IO[bytes], wanted: Callable[[str, bytes], bool] = lambda path, head: True
 ) -> Iterator[Document | Unreadable]:
     """Each is named `archive/member`. A damaged archive raises InputError after its readable members."""
-    import zstandard
-
     packed = file.seek(0, io.SEEK_END)
     file.seek(0)
     try:
@@ -60,15 +59,13 @@ def members(
                 yield Unreadable(path, f"it unpacks to more than {_MAX_EXPANSION} times the size of its archive")
             else:
                 yield Document(path, head + stream.read(size - len(head)))
-    except (tarfile.TarError, zipfile.BadZipFile, zstandard.ZstdError, lzma.LZMAError, zlib.error) as error:
+    except (tarfile.TarError, zipfile.BadZipFile, zstd.ZstdError, lzma.LZMAError, zlib.error, EOFError) as error:
         raise InputError(f"damaged or truncated archive: {error}") from error
-    except (EOFError, OSError, RuntimeError) as error:
+    except (OSError, RuntimeError) as error:
         raise InputError(f"unreadable archive: {error}") from error
 
 
 def _streams(name: str, file: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes]]]:
-    import zstandard
-
     if name.lower().endswith(".zip"):
         with zipfile.ZipFile(file) as archive:
             for info in sorted(archive.infolist(), key=lambda info: info.filename):
@@ -76,7 +73,7 @@ def _streams(name: str, file: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes]]]
                     yield info.filename, info.file_size, archive.open(info)
         return
     if name.lower().endswith(".zst"):
-        file = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+        file = cast(IO[bytes], zstd.ZstdFile(file))  # tarfile alone would stop after the first frame
     with tarfile.open(fileobj=file, mode="r|*", tarinfo=_Strict) as tar:
         for entry in tar:
             if entry.isfile() and (stream := tar.extractfile(entry)):
@@ -84,10 +81,13 @@ def _streams(name: str, file: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes]]]
 
 
 class _Strict(tarfile.TarInfo):
-    """tarfile takes an archive that is cut off between two members for a whole one."""
+    """tarfile takes a missing, cut or damaged header for the end of a whole archive."""
 
     @classmethod
-    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> "_Strict":
-        if len(buf) < tarfile.BLOCKSIZE:
-            raise tarfile.ReadError("unexpected end of data")
-        return super().frombuf(buf, encoding, errors)
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.EOFHeaderError:  # type: ignore[attr-defined]  # the block of zeros that does end it
+            raise
+        except tarfile.HeaderError as error:
+            raise tarfile.ReadError(f"at byte {archive.offset:,}: {error}") from error

@@ -40,7 +40,7 @@ class Entry:
         self._writers: dict[str, pq.ParquetWriter] = {}
         self._failure: OSError | None = None
 
-    def __enter__(self) -> "Entry":
+    def __enter__(self) -> Entry:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -43,7 +43,7 @@ def _history_2_to_3(name: str, table: pa.Table) -> pa.Table:
     if name not in ("verdicts", "attributions"):
         return table
     ids = table["id" if name == "verdicts" else "path"].to_pylist()
-    table = _with_text(table, key=list(map(item_key, ids, table["content"].to_pylist())))
+    table = _with_text(table, key=list(map(item_key, ids, table["content"].to_pylist(), strict=True)))
     if name == "attributions":
         return table
     kinds = {"sketches": "sketch", "images": "image"}

@@ -84,7 +84,7 @@ def current(layout: Layout, part: str) -> Release:
         return _release(layout, part, None)
     try:
         version = read_json(pointer)["version"]
-    except (DamagedError, KeyError):
+    except DamagedError, KeyError:
         raise DamagedError(f"{pointer} is damaged: `parrotwatch run` repairs it") from None
     return _release(layout, part, version)
 

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,7 @@ from parrotwatch.runtime.executor import IN_PROCESS, Executor
 from parrotwatch.runtime.progress import say
 from parrotwatch.storage.files import read_table, write_table
 
-Shard: TypeAlias = Path | pa.Table
+type Shard = Path | pa.Table
 Work = Callable[[pa.Table], pa.Table]
 
 _WORTH_WORKERS = 16  # recipes: fewer take less time than starting processes
@@ -124,7 +124,7 @@ class ShardCache:
         self._keep_only(targets)
         return targets
 
-    def beside(self, step: str) -> "ShardCache":
+    def beside(self, step: str) -> ShardCache:
         """For another step of the same stage, as a cache keeps only what its last call used."""
         return replace(self, folder=self.folder.with_name(f"{self.folder.name}_{step}"))
 

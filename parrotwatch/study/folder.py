@@ -38,7 +38,7 @@ class Study:
         (folder / "study.json").write_text(json.dumps({"ink": self.ink}))
 
     @classmethod
-    def load(cls, folder: Path) -> "Study | None":
+    def load(cls, folder: Path) -> Study | None:
         """None where the workspace has no such corpus."""
         if not (folder / "study.json").exists():
             return None

@@ -17,7 +17,7 @@ from PIL import Image
 
 from parrotwatch.errors import ParrotwatchError
 from parrotwatch.runtime.digests import digest, file_key
-from parrotwatch.runtime.executor import Executor, Job, Result, Threads, cores, in_threads
+from parrotwatch.runtime.executor import Executor, Threads, cores, in_threads
 from parrotwatch.runtime.stamps import source_stamp
 from parrotwatch.runtime.threads import one_blas_thread
 from parrotwatch.settings.images import WEIGHT_FREE, Embedder, Reading
@@ -51,12 +51,12 @@ class Backbone:
     layout_depths: tuple[float, ...] = ()
 
     @classmethod
-    def choose(cls, settings: Embedder, root: Path, synthetic: bool) -> "Backbone":
+    def choose(cls, settings: Embedder, root: Path, synthetic: bool) -> Backbone:
         key = weights_key(weights_file(root, settings.weights))
         return cls(settings.model(synthetic), settings.reading, settings.weights, key, root)
 
     @classmethod
-    def from_json(cls, values: dict[str, Any], root: Path) -> "Backbone":
+    def from_json(cls, values: dict[str, Any], root: Path) -> Backbone:
         reading: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in values["reading"].items()}
         depths = tuple(values.get("layout_depths", ()))
         return cls(values["name"], Reading(**reading), values["weights"], values["weights_key"], root, depths)
@@ -107,12 +107,14 @@ class Backbone:
             finally:
                 torch.set_num_threads(before)
 
-    def each(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+    def each[Job, Result](self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
         """On all cores. A job is one thread's work from start to end, so its result is the same in any batch."""
         with self._one_thread():
             return in_threads(work, jobs)
 
-    def in_batches(self, work: Callable[[Sequence[Job]], list[Result]], jobs: Sequence[Job]) -> list[Result]:
+    def in_batches[Job, Result](
+        self, work: Callable[[Sequence[Job]], list[Result]], jobs: Sequence[Job]
+    ) -> list[Result]:
         """As `each`, for work that gives the model several pictures at once."""
         batches = min(len(jobs), cores() * math.ceil(len(jobs) / (cores() * BATCH)))
         runs = [jobs[len(jobs) * number // batches : len(jobs) * (number + 1) // batches] for number in range(batches)]
@@ -135,7 +137,7 @@ class Backbone:
 class _ModelThreads(Threads):
     backbone: Backbone = field(kw_only=True)
 
-    def _results(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+    def _results[Job, Result](self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
         if jobs:
             with self.backbone._one_thread():
                 yield from super()._results(work, jobs)
@@ -167,7 +169,7 @@ def _embed_shard(backbone: Backbone, root: Path, extras: Extras, shard: pa.Table
 
 
 @lru_cache(maxsize=2)  # one for `check`, one for `attribute`
-def _network(backbone: Backbone) -> "Network":
+def _network(backbone: Backbone) -> Network:
     file = weights_file(backbone.root, backbone.weights)
     if weights_key(file) != backbone.weights_key:
         raise ParrotwatchError(f"{file} has changed since the last run: `parrotwatch run` again")

@@ -96,7 +96,7 @@ def works() -> bool:
     x = torch.arange(32.0).sin().view(2, 16)
     try:
         return torch.allclose(Int8Linear(linear)(x), linear(x), atol=0.2)
-    except (AttributeError, RuntimeError, TypeError):  # gone, or its signature has changed
+    except AttributeError, RuntimeError, TypeError:  # gone, or its signature has changed
         return False
 
 

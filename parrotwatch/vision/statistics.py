@@ -13,7 +13,7 @@ _Floats = NDArray[np.float32]
 def statistics(image: Image.Image) -> _Floats:
     """An embedding that a mirror does not change."""
     rgb = model_input(image, 128)
-    grey = rgb.mean(0, dtype=np.float32) / 255
+    grey = np.asarray(rgb.mean(0, dtype=np.float32) / 255, np.float32)
     parts = [_colours(rgb), _layout(grey)]
     for _ in range(3):
         parts.append(_texture(grey))

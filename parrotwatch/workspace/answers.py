@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from parrotwatch.judging.items import ExactHash
 from parrotwatch.rows import AttributeRow, CheckRow, Picture
@@ -12,8 +12,6 @@ from parrotwatch.workspace.metadata import Metadata
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Row = TypeVar("Row", CheckRow, AttributeRow)
-AnyRow = TypeVar("AnyRow")
 Evidence = Literal["none", "flagged", "all"]
 SHOWN_IN_NOTEBOOKS = 20
 
@@ -29,7 +27,7 @@ class Question(NamedTuple):
 
 
 @dataclass(slots=True)
-class Answer(Generic[Row]):
+class Answer[Row: (CheckRow, AttributeRow)]:
     """A row, with what the history and the summary need besides."""
 
     row: Row
@@ -64,14 +62,14 @@ class Answer(Generic[Row]):
         return str(self.row.get("artist", first))
 
 
-class Rows(list[AnyRow]):
+class Rows[AnyRow](list[AnyRow]):
     """A list of dicts, with their `summary`."""
 
-    def __init__(self, rows: list[AnyRow], summary: dict[str, Any], schema: "pa.Schema") -> None:
+    def __init__(self, rows: list[AnyRow], summary: dict[str, Any], schema: pa.Schema) -> None:
         super().__init__(rows)
         self.summary, self.schema = summary, schema
 
-    def to_arrow(self) -> "pa.Table":
+    def to_arrow(self) -> pa.Table:
         import pyarrow as pa
 
         return pa.Table.from_pylist(self, self.schema)
@@ -89,8 +87,8 @@ class Rows(list[AnyRow]):
         return rows_as_html(self._shown(), self.schema.names, len(self), self.summary["text"])
 
 
-class Batch(Rows[Row]):
-    def __init__(self, answers: list[Answer[Row]], summary: dict[str, Any], schema: "pa.Schema") -> None:
+class Batch[Row: (CheckRow, AttributeRow)](Rows[Row]):
+    def __init__(self, answers: list[Answer[Row]], summary: dict[str, Any], schema: pa.Schema) -> None:
         Rows.__init__(self, [answer.row for answer in answers], summary, schema)
         self.answers: list[Answer[Row]] = answers
 

@@ -41,7 +41,7 @@ class Workspace:
         self._artists: dict[ArtistModel, Artists] = {}
 
     @property
-    def params(self) -> "Params":
+    def params(self) -> Params:
         from parrotwatch.settings.params import load_params
 
         text = self.layout.params.read_bytes()
@@ -50,7 +50,7 @@ class Workspace:
         return self._params[1]
 
     @property
-    def checker(self) -> "Checker":
+    def checker(self) -> Checker:
         from parrotwatch.workspace.checking import Checker
 
         release, study, held = current(self.layout, "index"), current(self.layout, "study"), self._checker
@@ -59,10 +59,10 @@ class Workspace:
         return held
 
     @property
-    def artists(self) -> "Artists":
+    def artists(self) -> Artists:
         return self._artist_model("default")
 
-    def _artist_model(self, name: ArtistModel) -> "Artists":
+    def _artist_model(self, name: ArtistModel) -> Artists:
         from parrotwatch.workspace.attributing import Artists
 
         if name not in get_args(ArtistModel):
@@ -72,7 +72,7 @@ class Workspace:
             held = self._artists[name] = Artists(self.layout, release, name)
         return held
 
-    def _question(self, detector: Detector, top: int, batch: str | None, evidence: bool) -> "Question":
+    def _question(self, detector: Detector, top: int, batch: str | None, evidence: bool) -> Question:
         from parrotwatch.workspace.answers import Question
 
         if detector not in get_args(Detector):
@@ -91,7 +91,7 @@ class Workspace:
         batch: str | None = None,
         evidence: bool = False,
         ids: Iterable[object] | None = None,
-    ) -> "Batch[CheckRow]":
+    ) -> Batch[CheckRow]:
         """A row per item in these files, folders, archives and objects. `batch` records the rows in the history."""
         return self.checking(*sources, detector=detector, top=top, batch=batch, evidence=evidence, ids=ids).collect()
 
@@ -103,7 +103,7 @@ class Workspace:
         batch: str | None = None,
         evidence: bool = False,
         ids: Iterable[object] | None = None,
-    ) -> "Stream[CheckRow]":
+    ) -> Stream[CheckRow]:
         """`check`, an answer at a time, for batches too large to hold."""
         from parrotwatch.workspace.jobs import check_stream
 
@@ -118,7 +118,7 @@ class Workspace:
         ids: Iterable[object] | None = None,
         model: ArtistModel = "default",
         pool: bool = False,
-    ) -> "Batch[AttributeRow]":
+    ) -> Batch[AttributeRow]:
         """A row per image: the artist whose name was likely in its prompt, or none of them.
 
         With `pool`, the images of one group get one row between them, whose `path` is the group.
@@ -136,53 +136,53 @@ class Workspace:
         ids: Iterable[object] | None = None,
         model: ArtistModel = "default",
         pool: bool = False,
-    ) -> "Stream[AttributeRow]":
+    ) -> Stream[AttributeRow]:
         """`attribute`, an answer at a time."""
         from parrotwatch.workspace.jobs import attribute_stream
 
         question = self._question("match", top, batch, evidence)
         return attribute_stream(self._artist_model(model), sources, ids, question, batch, pool)
 
-    def compare(self, baseline: str, *batches: str | Iterable[str]) -> "Rows[CompareRow]":
+    def compare(self, baseline: str, *batches: str | Iterable[str]) -> Rows[CompareRow]:
         """Recorded batches against `baseline`, a recorded batch of held-out real data."""
         from parrotwatch.workspace.comparing import compare
 
         return compare(self.layout, baseline, _names(batches))
 
-    def duplicates(self, keep: str | Path | None = None) -> "Rows[DuplicateRow]":
+    def duplicates(self, keep: str | Path | None = None) -> Rows[DuplicateRow]:
         """The corpus's clusters of copies and near-copies. The file `keep` gets the ids that remain without them."""
         from parrotwatch.workspace.duplicates import find_duplicates
 
         return find_duplicates(self.checker, Path(keep) if keep else None)
 
-    def forget(self, *ids: str | Iterable[str], artist: str | None = None) -> "Forgot":
+    def forget(self, *ids: str | Iterable[str], artist: str | None = None) -> Forgot:
         """Takes corpus items, or an artist, out of the index, the history and every cache, for good."""
         from parrotwatch.workspace.forgetting.forget import forget
 
         self._checker, self._artists = None, {}
         return forget(self.layout, self.params, _names(ids), artist)
 
-    def status(self) -> "Rows[StatusRow]":
+    def status(self) -> Rows[StatusRow]:
         """What is indexed, stale and waiting, and what to run next."""
         from parrotwatch.workspace.status import status
 
         return status(self.layout, self.params)
 
-    def audit(self) -> "Audited":
+    def audit(self) -> Audited:
         """Judges what is new in the inbox, and adds it to the history."""
         from parrotwatch.workspace.audit import Auditor
 
         return Auditor(self.layout, self.params, self.checker, self.artists).run()
 
     def review(
-        self, key: str, decision: "Decision", note: str | None = None, *, source: str | None = None
-    ) -> "list[Review]":
+        self, key: str, decision: Decision, note: str | None = None, *, source: str | None = None
+    ) -> list[Review]:
         """Records a decision on each source or artist that the item was flagged for, or on `source` alone."""
         from parrotwatch.workspace.reviewing import review
 
         return review(self.layout, key, decision, note, source)
 
-    def arrow(self, query: str) -> "pa.Table":
+    def arrow(self, query: str) -> pa.Table:
         from parrotwatch.storage import database
 
         return database.query(self.layout, query)

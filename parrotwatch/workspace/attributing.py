@@ -29,10 +29,10 @@ class _Pool:
 
     first: Picture
     metadata: Metadata  # what they all share
-    features: list["Floats"] = field(default_factory=list)
+    features: list[Floats] = field(default_factory=list)
     contents: set[str] = field(default_factory=set)
 
-    def add(self, file: File, features: "Floats") -> None:
+    def add(self, file: File, features: Floats) -> None:
         self.metadata = {name: value for name, value in self.metadata.items() if file.metadata.get(name) == value}
         self.features.append(features)
         self.contents.add(file.content)
@@ -48,7 +48,7 @@ class Artists:
         self.ready = (self._folder / "model.json").exists()
 
     @cached_property
-    def model(self) -> "Attributor":
+    def model(self) -> Attributor:
         from parrotwatch.artists.attribution import Attributor
 
         return Attributor(self._folder, self.layout.root)
@@ -76,7 +76,7 @@ class Artists:
         for group, outputs in pools.items():
             yield self._pooled(group, outputs, question)
 
-    def _looks(self, inputs: Iterable[Input]) -> "Iterator[tuple[Input, Floats | AttributeRow]]":
+    def _looks(self, inputs: Iterable[Input]) -> Iterator[tuple[Input, Floats | AttributeRow]]:
         for some in (each for chunk in in_chunks(inputs) for each in in_slices(chunk)):
             documents = [each.file for each in some if isinstance(each.file, Document)]
             looks = iter(self.model.look(documents) if documents else ())

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
+from itertools import batched
 
 from parrotwatch.settings.params import Params
 from parrotwatch.storage import database, history
@@ -84,9 +85,9 @@ class Auditor:
         names = [file.path for file in backlog.present] if outputs else []
         companions = self.checker.gatherer().companions(self.inbox.folder, names)
         doubted, doubts = self.inbox.doubted(), set[str]()
-        for start in range(0, len(outputs), _FILES_PER_ENTRY):
+        for recorded_together in batched(outputs, _FILES_PER_ENTRY, strict=False):
             with history.Entry(self.layout) as entry:
-                for files, jobs in outputs[start : start + _FILES_PER_ENTRY]:
+                for files, jobs in recorded_together:
                     judged = [file for file in files if not companions.holds(file.path)]
                     answers = list(self._judge(judged, jobs, companions))
                     young = {file.content for file in files if backlog.is_young(file)} - doubted

@@ -3,14 +3,11 @@
 import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import TypeVar
-
-Thing = TypeVar("Thing")
 
 _FEWEST, _MOST, _SECONDS = 8, 256, 1.0
 
 
-def in_slices(things: Iterable[Thing]) -> Iterator[list[Thing]]:
+def in_slices[Thing](things: Iterable[Thing]) -> Iterator[list[Thing]]:
     """They grow while judging one is quick, so slow items still give their first answers soon."""
     remaining, size, start = iter(things), _FEWEST, time.monotonic()
     while taken := list(islice(remaining, size)):

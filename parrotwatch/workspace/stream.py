@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic
+from typing import Any
 
 import pyarrow as pa
 
 from parrotwatch.errors import ParrotwatchError
+from parrotwatch.rows import AttributeRow, CheckRow
 from parrotwatch.storage import history
 from parrotwatch.storage.layout import Layout
-from parrotwatch.workspace.answers import SHOWN_IN_NOTEBOOKS, Answer, Batch, Row
+from parrotwatch.workspace.answers import SHOWN_IN_NOTEBOOKS, Answer, Batch
 from parrotwatch.workspace.records import Recording
 from parrotwatch.workspace.summary import Totals, describe
 
 
 @dataclass
-class Stream(Generic[Row]):
+class Stream[Row: (CheckRow, AttributeRow)]:
     """Iterate it once. When the last answer has passed, `summary` is filled and the history written."""
 
     layout: Layout

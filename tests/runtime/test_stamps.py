@@ -53,6 +53,7 @@ def changed_by(library, name, pattern, replacement, stages=("train_mae", "ingest
         ("settings/sketches.py", r"(mod1_degrees: float = knob\()", r"\g<1>1 + "),
         ("settings/params.py", "    audit:", '    extra: Ingest = knob(Ingest(), "A new section.")\n    audit:'),
         ("runtime/digests.py", r"\Z", "\n\ndef unused():\n    return 1\n"),
+        ("runtime/digests.py", r"\Z", "\n\ntype Unused = int\n"),
         ("storage/layout.py", '"parrotwatch.duckdb"', '"other.duckdb"'),
         ("kinds.py", r"\Z", "\nKINDS.reverse()\n"),
     ],

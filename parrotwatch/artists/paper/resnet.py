@@ -76,7 +76,7 @@ class ArtistNet(nn.Module):
         self.eval()
         return torch.cat([self(batch).cpu() for batch in prepared.split(_BATCH)])
 
-    def without_head(self) -> "ArtistNet":
+    def without_head(self) -> ArtistNet:
         """This same network, now giving its pooled features."""
         self.head, self.shape = nn.Identity(), replace(self.shape, head=False)
         return self
@@ -92,14 +92,14 @@ class ArtistNet(nn.Module):
         (folder / "net.json").write_text(json.dumps(asdict(self.shape)))
 
     @classmethod
-    def load(cls, folder: Path) -> "ArtistNet":
+    def load(cls, folder: Path) -> ArtistNet:
         """On the CPU."""
         net = cls(Shape(**json.loads((folder / "net.json").read_text())))
         net.load_state_dict(load_file(folder / "net.safetensors"))
         return net
 
     @classmethod
-    def start(cls, name: str, weights: Path | None, size: int, frozen: int, artists: list[str]) -> "ArtistNet":
+    def start(cls, name: str, weights: Path | None, size: int, frozen: int, artists: list[str]) -> ArtistNet:
         """With a fresh last layer, drawn from torch's generator."""
         if name == WEIGHT_FREE:
             return cls(Shape("resnet18", size, frozen, artists))

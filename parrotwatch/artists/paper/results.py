@@ -29,7 +29,8 @@ class Results:
 
     def accuracies(self) -> list[Row]:
         return [
-            {"model": "classifier", "dataset": name, "measure": "accuracy"} | _share(counts.trace(), counts.sum())
+            {"model": "classifier", "dataset": name, "measure": "accuracy"}
+            | _share(int(counts.trace()), int(counts.sum()))
             for name, counts in self.confusions.items()
         ]
 

@@ -22,7 +22,7 @@ class Box(NamedTuple):
     def area(self) -> float:
         return max(self.right - self.left, 0) * max(self.bottom - self.top, 0)
 
-    def common(self, other: "Box") -> "Box":
+    def common(self, other: Box) -> Box:
         left, top = max(self.left, other.left), max(self.top, other.top)
         return Box(left, top, min(self.right, other.right), min(self.bottom, other.bottom))
 

@@ -45,12 +45,13 @@ class Keypoints:
     descriptors: NDArray[np.float32]  # (n, 128) RootSIFT
 
     @classmethod
-    def unpack(cls, data: bytes) -> "Keypoints":
+    def unpack(cls, data: bytes) -> Keypoints:
         stored = np.frombuffer(data, _STORED)
-        places, frames = stored["frame"].astype(np.float32).view(np.complex64).T.copy()
+        pairs = stored["frame"].astype(np.float32).view(np.complex64)
+        places, frames = pairs[:, 0].copy(), pairs[:, 1].copy()
         return cls(places, frames, unit(_UNPACKED.take(stored["levels"], axis=0).reshape(-1, 128)))
 
-    def largest(self, count: int) -> "Keypoints":
+    def largest(self, count: int) -> Keypoints:
         """They survive resizing and compression best, and are those that a small crop shares with its source."""
         chosen = np.argsort(-np.abs(self.frames), kind="stable")[:count]
         return Keypoints(self.places[chosen], self.frames[chosen], self.descriptors[chosen])
@@ -62,7 +63,7 @@ class Keypoints:
         return (one + other) * np.float32(0.5**0.5), (one - other) * np.float32(0.5**0.5)
 
     @cached_property
-    def mirrored(self) -> "Keypoints":
+    def mirrored(self) -> Keypoints:
         """Those of the picture with x negated."""
         return Keypoints(-self.places.conj(), -self.frames.conj(), self.descriptors[:, _MIRRORED])
 

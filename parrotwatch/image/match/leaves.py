@@ -20,7 +20,7 @@ def draw_leaves(rng: Generator) -> Image.Image:
     draw = ImageDraw.Draw(image)
     for shape, colour, (a, b, c) in zip(rng.integers(4, size=count), colours, points.tolist(), strict=True):
         if shape == 0:
-            draw.ellipse([*map(min, a, b), *map(max, a, b)], tuple(colour))
+            draw.ellipse([*map(min, a, b, strict=True), *map(max, a, b, strict=True)], tuple(colour))
         elif shape == 1:
             draw.line(a + b, tuple(colour), int(rng.integers(1, 4)))
         else:

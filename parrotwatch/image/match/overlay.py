@@ -29,7 +29,7 @@ class Overlay:
     canvas: Affine  # from the source's coordinates to the canvas's pixels
 
     @classmethod
-    def of(cls, query: Image.Image, source: Image.Image, affine: Affine, side: int = _SIDE) -> "Overlay":
+    def of(cls, query: Image.Image, source: Image.Image, affine: Affine, side: int = _SIDE) -> Overlay:
         """The canvas has a longer side of `side`, or less where either picture lacks the pixels."""
         outline = corners(query, affine)
         low, high = outline.min(0).clip(0, extent(source)), outline.max(0).clip(0, extent(source))

@@ -46,7 +46,7 @@ def print_agreement(query: Image.Image, source: Image.Image, affine: Affine) -> 
     ours, theirs = (_letters(grey) * overlay.inside for grey in overlay.greys)
     product, energy = blurred(ours * theirs, 3), blurred(ours * ours + theirs * theirs, 3)
     printed = overlay.inside & (energy > 0.3 * energy.mean())
-    share = (2 * product > 0.5 * energy)[printed].sum() / max(printed.sum(), 1)
+    share = (2 * product > 0.5 * energy)[printed].sum() / max(int(printed.sum()), 1)
     return float(np.clip((share - _NONE_OF_IT) / (_ALL_OF_IT - _NONE_OF_IT), 0, 1))
 
 

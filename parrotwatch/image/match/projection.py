@@ -42,7 +42,7 @@ class Projection:
         save_file({name: np.ascontiguousarray(array) for name, array in vars(self).items()}, file)
 
     @classmethod
-    def load(cls, file: Path) -> "Projection":
+    def load(cls, file: Path) -> Projection:
         return cls(**load_file(file))
 
 

@@ -37,7 +37,7 @@ class Searcher:
     shortlist: int
 
     @classmethod
-    def open(cls, folder: Path, backbone: Backbone, shortlist: int) -> "Searcher":
+    def open(cls, folder: Path, backbone: Backbone, shortlist: int) -> Searcher:
         gallery = Gallery(folder)
         return cls(gallery, Viewer(backbone, gallery.projection), shortlist)
 

@@ -39,7 +39,7 @@ def _surround(overlay: Overlay) -> Template | None:
     """
     textures = [blurred(np.abs(grey - blurred(grey, 1.5)), 1.5) for grey in overlay.greys]
     shared_texture = np.minimum(*textures)
-    difference = blurred(cv2.absdiff(overlay.query, overlay.source).max(2), 1.0)
+    difference = blurred(np.asarray(cv2.absdiff(overlay.query, overlay.source), np.float32).max(2), 1.0)
     differs = grown(shrunk(difference > 7 + 1.5 * shared_texture, 1), 1) & overlay.inside
     content = _hull(differs & ~_backdrop(np.maximum(*textures) < _SMOOTH, overlay.inside))
     away = overlay.inside & ~grown(content, 3)
@@ -73,7 +73,7 @@ def _hull(differs: Mask) -> Mask:
     hull = np.zeros(differs.shape, np.uint8)
     if count > 1:
         areas = patches[:, cv2.CC_STAT_AREA]
-        large = (areas >= 0.15 * areas[1:].max())[labels] & solid
+        large = (areas >= 0.15 * areas[1:].max())[np.asarray(labels, np.int32)] & solid
         cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(large.view(np.uint8))), [1])
     return np.asarray((hull > 0) & (differs[hull > 0].sum() > 0.55 * hull.sum()))
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
+from itertools import batched
 
 import pyarrow as pa
 
@@ -30,15 +30,12 @@ _CLOSE = 2.0  # above it `novel` would mislead. Only a corpus full of ungrouped 
 _LISTED = 0.05  # a further source is listed whatever `top` says, up to this p-value
 _PER_THREAD = 4  # queries handed out at a time; few, as one large drawing can cost as much as a hundred others
 
-Asked = TypeVar("Asked")
-Answer = TypeVar("Answer")
 
-
-def _on_every_core(answer: Callable[[Asked], Answer], asked: Sequence[Asked]) -> list[Answer]:
+def _on_every_core[Asked, Answer](answer: Callable[[Asked], Answer], asked: Sequence[Asked]) -> list[Answer]:
     """The kernels let go of the GIL."""
     if len(asked) <= _PER_THREAD or cores() == 1:
         return list(map(answer, asked))
-    runs = [asked[start : start + _PER_THREAD] for start in range(0, len(asked), _PER_THREAD)]
+    runs = list(batched(asked, _PER_THREAD, strict=False))
     return [each for answers in in_threads(lambda run: list(map(answer, run)), runs) for each in answers]
 
 

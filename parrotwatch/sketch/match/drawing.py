@@ -38,11 +38,11 @@ class Drawing:
     curves: Array | None = None  # as its file has them, where they are at hand
 
     @classmethod
-    def of(cls, curves: Array) -> "Drawing":
+    def of(cls, curves: Array) -> Drawing:
         return cls(*view_of(curves), curves)
 
     @classmethod
-    def stored(cls, marked: Array, pose: Array) -> "Drawing":
+    def stored(cls, marked: Array, pose: Array) -> Drawing:
         to_file = as_map(pose)
         return cls(marked, np.eye(3) if to_file is None else to_file)
 

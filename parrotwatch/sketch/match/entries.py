@@ -43,7 +43,7 @@ class Members(NamedTuple):
     owners: Array
 
     @classmethod
-    def of(cls, sketches: pa.Table, poses: Array, segments: Sequence[Segment], rows: Sequence[Array]) -> "Members":
+    def of(cls, sketches: pa.Table, poses: Array, segments: Sequence[Segment], rows: Sequence[Array]) -> Members:
         """`rows` has, for each segment, the sketch that each of its drawings was taken from."""
         twins = np.unique(sketches["twin"].to_numpy(), return_inverse=True)[1]
         entry_of_twin, drawings, first = np.empty(twins.max() + 1, np.int64), [], 0
@@ -86,12 +86,12 @@ class Entries:
         self._outwards = np.concatenate([each.outwards for each in segments])
 
     @classmethod
-    def of(cls, sketches: pa.Table) -> "Entries":
+    def of(cls, sketches: pa.Table) -> Entries:
         segment, members = index_in_memory(sketches)
         return cls([segment], members, Ranker.load(WEIGHTS))
 
     @classmethod
-    def load(cls, folder: Path) -> "Entries":
+    def load(cls, folder: Path) -> Entries:
         segments, members = list(map(Segment.load, segments_in(folder))), load_arrays(folder, Members._fields)
         return cls(segments, Members(**members), Ranker.load(folder / WEIGHTS.name))
 

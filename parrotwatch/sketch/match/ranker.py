@@ -27,7 +27,7 @@ class Ranker(NamedTuple):
     offset: Array
 
     @classmethod
-    def load(cls, path: Path) -> "Ranker":
+    def load(cls, path: Path) -> Ranker:
         stored = json.loads(path.read_bytes())
         if unknown := [name for name in stored["features"] if name not in FEATURES]:
             raise ParrotwatchError(f"{path} weighs features that this release lacks ({', '.join(unknown)}); run again")

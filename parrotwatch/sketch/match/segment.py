@@ -37,7 +37,7 @@ class Segment:
     outwards: Array  # (3, 3): the map to that drawing's shape
 
     @classmethod
-    def build(cls, shapes: Ragged, poses: Array) -> "Segment":
+    def build(cls, shapes: Ragged, poses: Array) -> Segment:
         cuts = cut_all(mark_all(shapes), poses)
         marked, values = cuts.shapes, signatures(*cuts.shapes)
         order = np.argsort(values, kind="stable")
@@ -61,7 +61,7 @@ class Segment:
         save_arrays(folder, vars(self.table) | {name: getattr(self, name) for name in _ARRAYS})
 
     @classmethod
-    def load(cls, folder: Path) -> "Segment":
+    def load(cls, folder: Path) -> Segment:
         table = Table(**load_arrays(folder, [field.name for field in fields(Table)]))
         return cls(Nearest.load(folder, "descriptors"), table, **load_arrays(folder, _ARRAYS))
 

@@ -39,7 +39,7 @@ class Side(NamedTuple):
     def is_complete(self) -> bool:
         return self.share >= _ALL and len(self.covered) >= _DESIGN_CURVES
 
-    def holds(self, other: "Side") -> bool:
+    def holds(self, other: Side) -> bool:
         """Whether the other is all here, curve for curve, and makes up whole parts but for stray lines."""
         if not other.is_complete or self.covered.sum() < _ALL * len(other.covered):
             return False

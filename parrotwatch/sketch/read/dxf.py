@@ -115,7 +115,7 @@ class _Walk:
     def _curves(self, entity: Any) -> list[Curve]:
         try:
             curves = curves_of(entity)
-        except (ValueError, ArithmeticError, LookupError):
+        except ValueError, ArithmeticError, LookupError:
             self.skipped[f"malformed {entity.dxftype()}"] += 1
             return []
         if curves is None:

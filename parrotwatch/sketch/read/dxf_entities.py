@@ -19,7 +19,7 @@ class Chain(NamedTuple):
 
     points: Sequence[Vec3]
 
-    def moved(self, matrix: Matrix44) -> "Chain":
+    def moved(self, matrix: Matrix44) -> Chain:
         return Chain(list(matrix.transform_vertices(self.points)))
 
     def rows(self, construction: bool) -> list[Row]:
@@ -42,7 +42,7 @@ class Round(NamedTuple):
         turns = (self.start, self.start + self.sweep / 3, self.start + self.sweep * 2 / 3)
         return [self.centre + self.u * math.cos(t) + self.v * math.sin(t) for t in turns]
 
-    def moved(self, matrix: Matrix44) -> "Round":
+    def moved(self, matrix: Matrix44) -> Round:
         u, v = matrix.transform_direction(self.u), matrix.transform_direction(self.v)
         return Round(matrix.transform(self.centre), u, v, self.start, self.sweep)
 

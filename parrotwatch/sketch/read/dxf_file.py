@@ -32,7 +32,7 @@ def open_drawing(data: bytes, skipped: Counter[str]) -> Drawing:
     text = _tidied(data)
     try:
         return Drawing.read(io.TextIOWrapper(io.BytesIO(text), "utf-8", "surrogateescape"))
-    except (DXFError, ValueError):  # slower, and it deletes whatever it finds irregular
+    except DXFError, ValueError:  # slower, and it deletes whatever it finds irregular
         # It takes a file without a version for R12, which had no splines or light polylines.
         is_newer = b"$ACADVER" not in text and b"AcDb" in text
         drawing = recover.read(io.BytesIO(_VERSION + text if is_newer else text))[0]

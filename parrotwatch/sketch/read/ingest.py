@@ -120,7 +120,7 @@ class _Shard:
     seed: int
 
     @classmethod
-    def of(cls, part: Path, listing: pa.Table, groups: Mapping[str, str], seed: int) -> "_Shard":
+    def of(cls, part: Path, listing: pa.Table, groups: Mapping[str, str], seed: int) -> _Shard:
         own = {path: groups[path] for path in pc.unique(listing["path"]).to_pylist() if path in groups}
         return cls(part, listing["row"].to_numpy(), pa.concat_arrays(listing["id"].chunks), own, seed)
 

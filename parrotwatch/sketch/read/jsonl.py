@@ -75,7 +75,7 @@ def _constraint(text: Any, parts: list[tuple[int, int, int, int]]) -> tuple[int,
         if not 0 < len(pairs) <= 4 or not all(number.isdecimal() for number, _, _ in pairs):
             raise ValueError
         return record.constraint(Constraint[name.upper()], *(parts[int(n)][_PARTS.index(part)] for n, _, part in pairs))
-    except (AttributeError, LookupError, ValueError):
+    except AttributeError, LookupError, ValueError:
         raise InputError(f'constraint {text!r} is not like "coincident 0.end 1.start"') from None
 
 

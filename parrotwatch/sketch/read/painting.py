@@ -30,10 +30,10 @@ class Colour(NamedTuple):
     blue: float
     alpha: float = 1.0
 
-    def shows_on(self, paper: "Colour") -> bool:
+    def shows_on(self, paper: Colour) -> bool:
         return self.alpha * max(abs(a - b) for a, b in zip(self[:3], paper[:3], strict=True)) > _FAINT
 
-    def over(self, paper: "Colour") -> "Colour":
+    def over(self, paper: Colour) -> Colour:
         return Colour(*(self.alpha * a + (1 - self.alpha) * b for a, b in zip(self[:3], paper[:3], strict=True)))
 
 

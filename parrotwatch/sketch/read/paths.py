@@ -24,7 +24,7 @@ class Affine(NamedTuple):
     origin: complex = 0
 
     @classmethod
-    def of(cls, a: float, b: float, c: float, d: float, e: float, f: float) -> "Affine":
+    def of(cls, a: float, b: float, c: float, d: float, e: float, f: float) -> Affine:
         return cls(complex(a, b), complex(c, d), complex(e, f))
 
     def turn(self, vector: complex) -> complex:
@@ -33,7 +33,7 @@ class Affine(NamedTuple):
     def place(self, point: complex) -> complex:
         return self.turn(point) + self.origin
 
-    def after(self, inner: "Affine") -> "Affine":
+    def after(self, inner: Affine) -> Affine:
         return Affine(self.turn(inner.x), self.turn(inner.y), self.place(inner.origin))
 
 

@@ -69,7 +69,7 @@ def _inflated(frame: memoryview) -> bytes:
     """Nothing for a frame that is damaged or past the limit, which then reads as a damaged pickle."""
     try:
         return bytes(lz4.frame.decompress(frame)) if len(frame) <= _MAX_FRAME_BYTES else b""
-    except (RuntimeError, MemoryError):
+    except RuntimeError, MemoryError:
         return b""
 
 

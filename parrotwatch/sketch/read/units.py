@@ -117,7 +117,7 @@ def plan(root: Path, manifest: pa.Table, cache: ShardCache | None = None) -> lis
     runs: list[list[Unit]] = [[]]
     for path, size, key in files:
         if path in known:
-            units = list(map(Unit, *read_table(known[path]).to_pydict().values()))
+            units = list(map(Unit, *read_table(known[path]).to_pydict().values(), strict=True))
         else:
             units = _units(root, path, key)
         if units[0].last == WHOLE_FILE and size > _HEAVY_BYTES:

@@ -57,7 +57,7 @@ class Gallery:
         self.proportions = Proportions([np.frombuffer(each, np.int32) for each in codes])
 
     @classmethod
-    def of(cls, meshes: Sequence[Mesh]) -> "Gallery":
+    def of(cls, meshes: Sequence[Mesh]) -> Gallery:
         return cls(pa.Table.from_pylist([shape_row(mesh) for mesh in meshes], SHAPES))
 
     def _stacked(self, name: str) -> Array:

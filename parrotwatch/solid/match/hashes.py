@@ -43,7 +43,7 @@ class Hashes:
 
     def exact(self, items: Sequence[Item[Solid]]) -> list[ExactHash]:
         values = [six_bit_hash(features_of(item.value.mesh)) for item in items]
-        return list(map(ExactHash, values, np.isin(values, self._hashes).tolist()))
+        return list(map(ExactHash, values, np.isin(values, self._hashes).tolist(), strict=True))
 
     def find(self, items: Sequence[Item[Solid]], top: int) -> list[Finding]:
         return [self._finding(features_of(item.value.mesh), top) for item in items]

@@ -38,7 +38,7 @@ def _size(extrusions: Sequence[Extrusion]) -> float:
     for extrusion in extrusions:
         try:
             points = np.array([point for curve in extrusion.curves() for point in points_along(curve, math.inf)])
-        except (ValueError, ArithmeticError):
+        except ValueError, ArithmeticError:
             points = np.array([math.nan])
         if not all(np.all(np.abs(each) < 1e30) for each in (points, extrusion.plane, extrusion.span)):
             raise InputError(f"{extrusion.name} has a number that is infinite, not a number or beyond 1e30")
@@ -62,7 +62,7 @@ def _sweep(extrusion: Extrusion, size: float) -> object:
     if extrusion.operation == "intersect":
         return object()
     origin, *axes = extrusion.plane
-    height = sum(map(operator.mul, origin, extrusion.plane.normal))
+    height = sum(map(operator.mul, origin, extrusion.plane.normal, strict=True))
     return extrusion.operation, axes, sorted(round((height + end) / size, 9) for end in extrusion.span)
 
 
@@ -118,6 +118,6 @@ def fused(mesh: Mesh) -> Mesh:
         bodies = Manifold(Mesh64(mesh.vertices, mesh.faces.astype(np.uint64))).decompose()
         if 1 < len(bodies) <= _MAX_BODIES and all(body.volume() > 0 for body in bodies):  # a cavity's is negative
             return _mesh_of(Manifold.batch_boolean(bodies, OpType.Add))
-    except (ManifoldError, InputError):
+    except ManifoldError, InputError:
         pass
     return mesh

@@ -66,7 +66,7 @@ def _guarded(path: str, reading: Iterator[Found]) -> Iterator[Found]:
         first = next(reading, None)
         yield first or Unreadable(path, "the file is empty", foreign=True)
         yield from reading
-    except (ImportError, MemoryError):
+    except ImportError, MemoryError:
         raise
     except Exception as error:  # parsers of foreign files fail in ways that no list foresees
         yield Unreadable(path, cause_of(error))

@@ -3,11 +3,11 @@ import re
 import tarfile
 import zipfile
 from collections import Counter
+from compression import zstd
 from functools import partial
 
 import numpy as np
 import pytest
-import zstandard
 
 from parrotwatch.errors import ParrotwatchError
 from parrotwatch.runtime.executor import IN_PROCESS
@@ -98,7 +98,7 @@ def archive(suffix):
             info = tarfile.TarInfo(f"{each.id}.json")
             info.size = len(write_line(each))
             packed.addfile(info, io.BytesIO(write_line(each)))
-    return zstandard.compress(file.getvalue()) if suffix == ".TAR.ZST" else file.getvalue()
+    return zstd.compress(file.getvalue()) if suffix == ".TAR.ZST" else file.getvalue()
 
 
 @pytest.mark.parametrize("suffix", [".zip", ".tar", ".tar.xz", ".TAR.ZST", ".npy"])
@@ -109,6 +109,21 @@ def test_a_bulk_file_is_read_whole_or_stops_the_run(tmp_path, suffix):
     path.write_bytes(data[: len(data) // 1024 * 512])
     with pytest.raises(ParrotwatchError, match=f"parts{suffix}: .*truncated"):
         ingested(tmp_path / "ws", path)
+
+
+def test_a_damaged_header_is_not_the_end_of_a_tar(tmp_path):
+    data = bytearray(archive(".tar"))
+    with tarfile.open(fileobj=io.BytesIO(data)) as packed:
+        data[packed.getmembers()[100].offset] ^= 1
+    (path := tmp_path / "parts.tar").write_bytes(data)
+    with pytest.raises(ParrotwatchError, match=r"parts\.tar: damaged .*checksum"):
+        ingested(tmp_path / "ws", path)
+
+
+def test_every_frame_of_a_zstandard_archive_is_read(tmp_path):
+    data = archive(".tar")
+    (path := tmp_path / "parts.tar.zst").write_bytes(zstd.compress(data[:9000]) + zstd.compress(data[9000:]))
+    assert len(listed(ingested(tmp_path / "ws", path))) == 200
 
 
 def test_the_study_edits_only_training_sketches_and_no_training_edit_is_an_evaluated_one(tmp_path):

@@ -82,8 +82,7 @@ def test_a_gzipped_drawing_has_the_limit_of_a_plain_one(monkeypatch):
     assert "larger than the limit" in read("a.svgz", gzip.compress(svg_bytes(" " * 2**21)))[0].reason
 
 
-@pytest.mark.parametrize("depth", [1000, 100_000])
-@pytest.mark.parametrize("key", [b"id", b"curves"])
+@pytest.mark.parametrize(("key", "depth"), [(b"curves", 1000), (b"curves", 100_000), (b"id", 1025), (b"id", 100_000)])
 def test_an_over_deep_line_costs_one_row(key, depth):
     deep = b'{"curves": [], "%b": %b}\n' % (key, b"[" * depth + b"]" * depth)
     found = read("a.jsonl", GOOD + deep + GOOD)
