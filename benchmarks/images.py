@@ -11,7 +11,7 @@ import torch
 from parrotwatch.flows.repository import create_workspace
 from PIL import Image
 
-from benchmarks.measure import DATA, Row, timed
+from benchmarks.measure import DATA, Row, in_turns, timed
 from benchmarks.scale import disk_ratio, run
 from parrotwatch import Workspace
 from parrotwatch.artists.painters import SUBJECTS, Painter
@@ -54,8 +54,7 @@ def side_by_side(ours, theirs, queries):
     for side in (256, 1024):
         files = [jpeg(fit(each, side), 90) for each in queries]
         documents = [Document(f"{number}.jpg", data) for number, data in enumerate(files)]
-        our_seconds, answers = timed(partial(ours, documents), repeats=3)
-        yield f"{len(files)} at {side:,} px", our_seconds, timed(partial(theirs, files), repeats=3)[0], answers
+        yield f"{len(files)} at {side:,} px", *in_turns(partial(ours, documents), partial(theirs, files), 4)
 
 
 def copy_rows(folder, corpus, queries, name):

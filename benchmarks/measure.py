@@ -33,3 +33,10 @@ def timed(call, repeats=1):
         result = call()
         best = min(best, time.perf_counter() - start)
     return best, result
+
+
+def in_turns(ours, theirs, rounds):
+    """Each side's best wall time, and our last result. They alternate, as a shared host's speed drifts."""
+    runs = [(*timed(ours), timed(theirs)[0]) for _ in range(rounds)]
+    our_seconds, results, their_seconds = zip(*runs, strict=True)
+    return min(our_seconds), min(their_seconds), results[-1]

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import torch
+from timm.layers.activations import QuickGELU
 from torch import Tensor, nn
 
 from parrotwatch.runtime.jit import Array, vectorised
@@ -86,6 +87,13 @@ class _GeluInPlace(nn.Module):
         return torch.as_tensor(torch.ops.aten.gelu_(x))
 
 
+class _QuickGeluInPlace(nn.Module):
+    """CLIP's x * sigmoid(1.702 x), for the same reason."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return nn.functional.silu(x.mul_(1.702), inplace=True).mul_(1 / 1.702)
+
+
 @cache
 def works() -> bool:
     """torch has no public eight-bit product that is as fast, so its private one is tried before it is trusted."""
@@ -107,5 +115,7 @@ def quantise(module: nn.Module) -> None:
             setattr(module, name, Int8Linear(child))
         elif isinstance(child, nn.GELU) and child.approximate == "none":
             setattr(module, name, _GeluInPlace())
+        elif isinstance(child, QuickGELU):
+            setattr(module, name, _QuickGeluInPlace())
         else:
             quantise(child)

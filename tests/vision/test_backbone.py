@@ -7,6 +7,7 @@ import timm
 import torch
 from huggingface_hub.errors import EntryNotFoundError
 from safetensors.torch import load_file, save_file
+from timm.layers.activations import QuickGELU
 
 from parrotwatch.errors import ParrotwatchError
 from parrotwatch.runtime.onednn import has_onednn
@@ -147,3 +148,11 @@ def test_weights_are_fetched_under_any_of_their_names_and_only_once(monkeypatch,
         model = weights.pretrained_model(NAME, None, 64)
     assert asked == ["model.safetensors", file.name]
     assert torch.equal(model.cls_token, load_file(file)["cls_token"])
+
+
+@pytest.mark.parametrize("activation", [torch.nn.GELU(), QuickGELU()])
+def test_an_activation_in_place_gives_what_the_models_own_does(activation):
+    layers, x = torch.nn.Sequential(activation), torch.linspace(-30, 30, 601)
+    int8.quantise(layers)
+    assert layers[0] is not activation
+    torch.testing.assert_close(layers(x.clone()), activation(x))
