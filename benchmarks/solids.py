@@ -11,6 +11,7 @@ from benchmarks.solid_data import SCRATCH, indexed, text2cad, write_lines
 from parrotwatch.judging.calibration import Calibration
 from parrotwatch.judging.items import Item
 from parrotwatch.rows import Document
+from parrotwatch.runtime.threads import one_blas_thread
 from parrotwatch.settings.solids import IndexSolids
 from parrotwatch.solid.index import read_shapes
 from parrotwatch.solid.match.detector import Matcher
@@ -24,9 +25,10 @@ QUERIES, PEER_QUERIES = 400, 40
 
 
 def processor_time(call):
-    """Other work on the machine does not inflate it. Both sides run on one core."""
+    """Other work on the machine does not inflate it. Nor do BLAS's idle threads, on either side."""
     started = time.process_time()
-    result = call()
+    with one_blas_thread():
+        result = call()
     return time.process_time() - started, result
 
 

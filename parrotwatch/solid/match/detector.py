@@ -11,6 +11,8 @@ import pyarrow as pa
 from parrotwatch.judging.calibration import Calibration
 from parrotwatch.judging.items import Basis, Finding, Item
 from parrotwatch.rows import Match, make_match
+from parrotwatch.runtime.executor import in_threads
+from parrotwatch.runtime.threads import one_blas_thread
 from parrotwatch.settings.solids import IndexSolids
 from parrotwatch.solid.match.commonplace import commonplace
 from parrotwatch.solid.match.evidence import Evidence
@@ -61,7 +63,8 @@ class Matcher:
         self._paths: list[str] = firsts["path"].to_pylist()
 
     def find(self, items: Sequence[Item[Solid]], top: int) -> list[Finding]:
-        return [self.finding(item.value.mesh, top) for item in items]
+        with one_blas_thread():
+            return in_threads(lambda item: self.finding(item.value.mesh, top), items)
 
     def rank(self, query: Query, left_out: Collection[int] = ()) -> list[Ranked]:
         candidates = islice(query.candidates(self.gallery, self._settings.shortlist, left_out), self._settings.verified)
