@@ -23,7 +23,6 @@ from parrotwatch.runtime.threads import one_blas_thread
 from parrotwatch.settings.images import WEIGHT_FREE, Embedder, Reading
 from parrotwatch.storage.shards import ShardCache, cut
 from parrotwatch.vision.corpus import Corpus, load
-from parrotwatch.vision.pixels import model_input
 from parrotwatch.vision.statistics import cell_statistics, statistics
 
 if TYPE_CHECKING:
@@ -81,7 +80,9 @@ class Backbone:
             embeddings = np.stack([statistics(image) for image in images])
             cells = np.stack([cell_statistics(image) for image in images])
         else:
-            network, pixels = _network(self), np.stack([model_input(image, self.reading.size) for image in images])
+            from parrotwatch.vision.network import squeezed
+
+            network, pixels = _network(self), np.stack([squeezed(image, self.reading.size) for image in images])
             step = BATCH if network.is_exact_in_batches else 1
             batches = [network(pixels[start : start + step]) for start in range(0, len(pixels), step)]
             embeddings, cells = map(np.concatenate, zip(*batches, strict=True))

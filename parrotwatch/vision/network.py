@@ -8,6 +8,7 @@ from typing import cast
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from PIL import Image
 from timm.layers.attention import Attention
 from timm.layers.patch_embed import PatchEmbed
 from timm.models.vision_transformer import Block, VisionTransformer
@@ -26,6 +27,14 @@ def normalise(pixels: Tensor, mean: Sequence[float], std: Sequence[float]) -> Te
     """From uint8 (n, 3, size, size)."""
     centre, spread = 255 * torch.tensor([mean, std], device=pixels.device)[:, :, None, None]
     return pixels.sub(centre).div(spread)
+
+
+def squeezed(image: Image.Image, size: int) -> NDArray[np.uint8]:
+    """`model_input` but for rounding. torch filters bytes several times as fast as Pillow."""
+    pixels = torch.from_numpy(np.array(image if image.mode == "RGB" else image.convert("RGB")))[None].permute(
+        0, 3, 1, 2
+    )
+    return functional.interpolate(pixels, (size, size), mode="bicubic", antialias=True)[0].contiguous().numpy()
 
 
 def layers_at(depths: Sequence[float], blocks: int) -> list[int]:

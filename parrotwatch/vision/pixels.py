@@ -9,6 +9,7 @@ from PIL import Image
 Pixels = NDArray[np.uint8]
 
 HALVED_SIDE = 224  # the least that halving leaves
+_FLAT_BEND = 6  # in grey levels
 
 
 def model_input(image: Image.Image, size: int, channels: int = 3) -> Pixels:
@@ -43,9 +44,16 @@ def is_flat(image: Image.Image) -> bool:
     """Blank, one colour, a plain gradient or a few pixels: nothing that could have been copied."""
     if min(image.size) < 8:
         return True
-    small = model_input(halved(image), 96).astype(np.int16)
-    bends = max(np.abs(np.diff(small, 2, axis=axis)).max() for axis in (1, 2))
-    return bool(bends < 6)
+    # Most pictures give themselves away in the middle sixth, seen at the same scale.
+    width, height = image.size
+    middle = image.resize((16, 16), box=(width * 5 / 12, height * 5 / 12, width * 7 / 12, height * 7 / 12))
+    if _sharpest_bend(model_input(middle, 16)) >= 2 * _FLAT_BEND:
+        return False
+    return _sharpest_bend(model_input(halved(image), 96)) < _FLAT_BEND
+
+
+def _sharpest_bend(pixels: Pixels) -> int:
+    return max(int(np.abs(np.diff(pixels.astype(np.int16), 2, axis=axis)).max()) for axis in (1, 2))
 
 
 def is_line_art(image: Image.Image) -> bool:

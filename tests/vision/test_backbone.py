@@ -14,7 +14,7 @@ from parrotwatch.runtime.onednn import has_onednn
 from parrotwatch.settings.images import IndexImages, Reading
 from parrotwatch.vision import int8, weights
 from parrotwatch.vision.backbone import Backbone
-from parrotwatch.vision.network import even, normalise, uses_int8
+from parrotwatch.vision.network import even, normalise, squeezed, uses_int8
 from parrotwatch.vision.pixels import model_input
 
 NAME = "test_vit.r160_in1k"
@@ -90,7 +90,7 @@ def test_a_torch_whose_int8_product_is_gone_or_wrong_falls_back_to_floats(backbo
 def test_cells_equal_timms_own_patches_and_merging_leaves_them_alone(backbone, paintings, tmp_path):
     reading = replace(READING, size=128, merge_depths=(0.1,))
     model = weights.pretrained_model(NAME, tmp_path / "vit.safetensors", 128).eval().requires_grad_(False)
-    pixels = torch.from_numpy(model_input(paintings[0], 128)[None])
+    pixels = torch.from_numpy(squeezed(paintings[0], 128)[None])
     x = normalise(pixels, model.pretrained_cfg["mean"], model.pretrained_cfg["std"])
     layers = model.forward_intermediates(x, output_fmt="NLC", intermediates_only=True)
     cells = replace(backbone, reading=reading, layout_depths=(1.0,)).features(paintings[:1]).cells
@@ -156,3 +156,9 @@ def test_an_activation_in_place_gives_what_the_models_own_does(activation):
     int8.quantise(layers)
     assert layers[0] is not activation
     torch.testing.assert_close(layers(x.clone()), activation(x))
+
+
+@pytest.mark.parametrize("size", [(512, 300), (224, 224), (9, 700), (40, 8), (1, 1)])
+def test_a_networks_input_is_pillows_but_for_rounding(paintings, size):
+    image = paintings[0].resize(size)
+    assert np.abs(squeezed(image, 224).astype(int) - model_input(image, 224)).max() <= 2

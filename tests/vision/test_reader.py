@@ -138,3 +138,13 @@ def test_a_real_transparent_colour_is_white(data, name):
 def test_a_real_cmyk_file_looks_like_its_rgb_twin(data):
     cmyk, rgb = (read_image((data / "images" / "jpeg" / f"tree-{kind}.jpg").read_bytes()) for kind in ("cmyk", "rgb"))
     assert difference(cmyk, rgb) < 12
+
+
+@pytest.mark.parametrize("size", [(20, 12), (300, 200), (512, 511)])
+def test_a_gradient_is_flat_until_anything_is_drawn_on_it(size):
+    image = Image.linear_gradient("L").resize(size).convert("RGB") if min(size) > 100 else Image.new("RGB", size)
+    assert is_flat(image)
+    for place in ((1, 1), (size[0] // 2, size[1] // 2)):
+        marked = image.copy()
+        marked.paste("red", (*place, place[0] + 6, place[1] + 6))
+        assert not is_flat(marked)
