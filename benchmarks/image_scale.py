@@ -63,7 +63,7 @@ def row(count):
     (folder, corpus), rng = workspace(count), np.random.default_rng(71)
     seconds, memory = reproduce(folder, "index")
     reproduce(folder, "artists")
-    size = sum(file.stat().st_size for file in (folder / "outputs" / "image_index").iterdir())
+    size = sum(file.stat().st_size for file in (folder / "outputs" / "image_index").rglob("*"))
     opened, sources = Workspace(folder), [f"{number}.jpg" for number in rng.integers(count, size=QUERIES)]
     answers = opened.check(
         document(path, edits.heavy(read_image((corpus / path).read_bytes()), rng)) for path in sources

@@ -7,13 +7,13 @@ from itertools import islice
 
 from benchmarks import scale
 
-CORPUS, RECORDED = 20_000, 10_000
+CORPUS, MATCHED, RECORDED = 20_000, 30_000, 3_000
+CHECK = "parrotwatch", "check", "--format", "jsonl"
 
 
 def first_row(folder, queries):
     start = time.perf_counter()
-    command = ["parrotwatch", "check", queries, "--format", "jsonl"]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen([*CHECK, queries], cwd=folder, stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         seconds = time.perf_counter() - start
         process.terminate()
@@ -30,10 +30,12 @@ def main(count):
     scale.reproduce(folder := scale.workspace(CORPUS, fresh=True), "index")
     many = write_queries("many", scale.corpus_files(count), count)
     print(f"The first of {count:,} rows comes after {first_row(folder, many):.1f} s.", flush=True)
-    seconds, memory = scale.measured(folder, "parrotwatch", "check", many, "--format", "jsonl")
-    print(f"All take {seconds:.0f} s and {1000 * memory:.0f} MB.", flush=True)
+    for detector, asked in (("hash", count), ("match", min(count, MATCHED))):
+        queries = write_queries(detector, scale.corpus_files(count), asked) if asked < count else many
+        seconds, memory = scale.measured(folder, *CHECK, queries, "--detector", detector)
+        print(f"{asked:,} take {seconds:.0f} s and {1000 * memory:.0f} MB with `{detector}`.", flush=True)
     for name, files in (("copies", scale.corpus_files(CORPUS)), ("unseen", scale.corpus_files(count)[1:])):
-        command = "parrotwatch", "check", write_queries(name, files, RECORDED), "--format", "jsonl"
+        command = *CHECK, write_queries(name, files, RECORDED)
         plain, recorded = (scale.measured(folder, *command, *options)[0] for options in ((), ("--batch", name)))
         print(f"{RECORDED:,} {name} take {plain:.1f} s, and {recorded:.1f} s with --batch.", flush=True)
 

@@ -1,5 +1,6 @@
 """Building the sketch index, and calibrating it on the corpus itself."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from parrotwatch.sketch.match.detector import Matcher
 from parrotwatch.sketch.match.entries import Entries, Members, index_in_memory
 from parrotwatch.sketch.match.segment import FLAT_UP_TO, Segment
 from parrotwatch.sketch.match.simplicity import STOCK
+from parrotwatch.sketch.match.strata import rare_bands
 from parrotwatch.sketch.match.views import outward_maps
 from parrotwatch.sketch.record import COMPLEX_CURVES
 from parrotwatch.sketch.study.samples import draws_of, read_columns
@@ -119,8 +121,13 @@ def _neighbourhoods(folder: Path, settings: IndexSketches) -> list[Neighbourhood
     drawings, firsts = np.unique(entries.entry_of, return_index=True)
     draws = draws_of(names, settings.seed)
     is_complex = entries.shapes.marked.sizes[drawings] >= COMPLEX_CURVES
-    chosen: list[int] = []
-    for stratum in (~is_complex, is_complex):
-        eligible = firsts[stratum & (entries.shapes.numbers[drawings] != STOCK)]
-        chosen += eligible[np.argsort(draws[eligible])[: settings.calibration_items]].tolist()
-    return Matcher(entries, names, {}).neighbourhoods(chosen)
+    numbers, matcher = entries.shapes.numbers[drawings], Matcher(entries, names, {})
+
+    def ask(eligible: Array) -> list[Neighbourhood]:
+        return matcher.neighbourhoods(eligible[np.argsort(draws[eligible])[: settings.calibration_items]].tolist())
+
+    small, large = (stratum & (numbers != STOCK) for stratum in (~is_complex, is_complex))
+    found = ask(firsts[small]) + ask(firsts[large])
+    for band, within in rare_bands(numbers[large]).items():
+        found += [replace(each, stratum=band) for each in ask(firsts[large][within])]
+    return found

@@ -8,13 +8,14 @@ import pyarrow.compute as pc
 
 from parrotwatch.errors import ParrotwatchError
 from parrotwatch.judging.items import ExactHash, Finding, Item, Picture
-from parrotwatch.judging.neighbours import Neighbourhood, read_calibration
+from parrotwatch.judging.neighbours import Neighbourhood
 from parrotwatch.judging.protocols import Detector
 from parrotwatch.sketch import pictures
 from parrotwatch.sketch.hashes import Hashes
 from parrotwatch.sketch.items import Query
-from parrotwatch.sketch.match.detector import STRATA, Matcher
+from parrotwatch.sketch.match.detector import Matcher
 from parrotwatch.sketch.match.entries import Entries
+from parrotwatch.sketch.match.strata import read_calibrations
 from parrotwatch.storage.files import read_json, read_table
 
 
@@ -23,8 +24,7 @@ class SketchIndex:
         facts = read_json(folder / "index.json")
         self.synthetic: bool = facts["synthetic"]
         self._names = read_table(folder / "samples.parquet", ["id", "path"])
-        calibrations = {stratum: read_calibration(folder, stratum) for stratum in STRATA}
-        self.matcher = Matcher(Entries.load(folder), self._names, calibrations)
+        self.matcher = Matcher(Entries.load(folder), self._names, read_calibrations(folder))
         self._hashes = Hashes(folder, facts["hash_bins"], self._names)
 
     def detector(self, name: str) -> Detector[Query]:

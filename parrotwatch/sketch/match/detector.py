@@ -20,9 +20,9 @@ from parrotwatch.sketch.match.hits import Hit, Resemblance
 from parrotwatch.sketch.match.kin import neighbourhood
 from parrotwatch.sketch.match.search import COPY_SCORE, NO_SCORE
 from parrotwatch.sketch.match.sightings import Sighting, in_words, sight
+from parrotwatch.sketch.match.strata import calibration_of
 from parrotwatch.sketch.match.tracing import Tracer
 
-STRATA = ("simple", "complex")
 # In log-odds:
 _FAINT = -4.0  # below it nothing is an edit, however little the corpus's own items resemble each other
 _UNLIKE = -1.0  # below it a sketch is novel, even if its own stratum cannot be calibrated
@@ -89,7 +89,7 @@ class Matcher:
         drawing = Drawing.of(curves)
         if not len(drawing.marked):
             return Finding("commonplace", "too simple to be anyone's")
-        calibration = self.calibrations.get(drawing.stratum)
+        calibration = calibration_of(drawing, self.calibrations)
         hits, commonplace, _ = Tracer(self.entries, drawing, calibration).trace()
         if (not hits or hits[0].score < _UNLIKE) and self._only_stratum_is_small(calibration):
             calibration = None
