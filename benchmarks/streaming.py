@@ -26,14 +26,16 @@ def write_queries(name, files, count):
     return path
 
 
-def main(count):
-    scale.reproduce(folder := scale.workspace(CORPUS, fresh=True), "index")
+def memory(folder, count):
     many = write_queries("many", scale.corpus_files(count), count)
     print(f"The first of {count:,} rows comes after {first_row(folder, many):.1f} s.", flush=True)
     for detector, asked in (("hash", count), ("match", min(count, MATCHED))):
         queries = write_queries(detector, scale.corpus_files(count), asked) if asked < count else many
-        seconds, memory = scale.measured(folder, *CHECK, queries, "--detector", detector)
-        print(f"{asked:,} take {seconds:.0f} s and {1000 * memory:.0f} MB with `{detector}`.", flush=True)
+        seconds, peak = scale.measured(folder, *CHECK, queries, "--detector", detector)
+        print(f"{asked:,} take {seconds:.0f} s and {1000 * peak:.0f} MB with `{detector}`.", flush=True)
+
+
+def evidence(folder, count):
     for name, files in (("copies", scale.corpus_files(CORPUS)), ("unseen", scale.corpus_files(count)[1:])):
         command = *CHECK, write_queries(name, files, RECORDED)
         plain, recorded = (scale.measured(folder, *command, *options)[0] for options in ((), ("--batch", name)))
@@ -41,4 +43,7 @@ def main(count):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000)
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
+    scale.reproduce(folder := scale.workspace(CORPUS, fresh=True), "index")
+    memory(folder, count)
+    evidence(folder, count)

@@ -33,7 +33,8 @@ _ON, _OWN_LENGTH = 1e-3, 0.03
 def _png(first: Array, second: Array, box: Array, colours: tuple[Array, Array, Array]) -> bytes:
     """What lies in a box, in a colour each for the first's curves, the second's, and where both draw."""
     corners = np.array([line(box[:RIGHT].tolist(), box[RIGHT:].tolist())], float)
-    shades = np.rint((1 - render_layers([first, second], corners, _SIDE) / 255) * (_SHADES - 1)).astype(np.uint8)
+    darkness = np.subtract(255, render_layers([first, second], corners, _SIDE), dtype=np.uint16)
+    shades = ((darkness * (_SHADES - 1) + 127) // 255).astype(np.uint8)
     a, b = np.mgrid[:_SHADES, :_SHADES].reshape(2, -1, 1) / (_SHADES - 1)
     both = np.minimum(a, b)
     ink = (a - both) * (255 - colours[0]) + (b - both) * (255 - colours[1]) + both * (255 - colours[2])

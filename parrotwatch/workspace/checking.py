@@ -13,6 +13,7 @@ from parrotwatch.judging.protocols import Detector, Index, Kind
 from parrotwatch.kinds import KINDS
 from parrotwatch.rows import HEAD_BYTES, CheckRow, Document, Unreadable, error_row, item_key, located
 from parrotwatch.runtime.digests import digest
+from parrotwatch.runtime.executor import in_threads
 from parrotwatch.storage.archives import is_archive
 from parrotwatch.storage.layout import Layout
 from parrotwatch.storage.published import Release, require_whole
@@ -128,15 +129,23 @@ class Checker:
         findings = self._detector(kind, question.detector).find(items, question.top)
         index = self.index(kind) if kind in self.kinds else None
         hashes = index.exact_hashes(items) if index else []
+        answers, illustrated = [], []
         for number, (item, finding) in enumerate(zip(items, findings, strict=True)):
             answer = _answer(kind, item, finding, files.of(item.document), question)
             answer.exact_hash = hashes[number] if hashes else None
             answer.fingerprint = str(hashes[number].value) if hashes else item.content or answer.content
-            if index and question.illustrates(answer.flagged):
-                answer.pictures = index.evidence(item, finding)
-            elif index and answer.flagged:
+            is_illustrated = question.illustrates(answer.flagged)
+            if index and (is_illustrated or answer.flagged):
                 answer.draw = partial(index.evidence, item, finding)
-            yield answer
+                illustrated += [answer] if is_illustrated else []
+            answers.append(answer)
+        in_threads(_draw_now, illustrated)
+        yield from answers
+
+
+def _draw_now(answer: Answer[CheckRow]) -> None:
+    if answer.draw:
+        answer.pictures, answer.draw = answer.draw(), None
 
 
 def _answer(kind: Kind[Any], item: Item[Any], finding: Finding, file: File, question: Question) -> Answer[CheckRow]:
