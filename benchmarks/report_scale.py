@@ -10,15 +10,15 @@ from parrotwatch import Workspace
 from parrotwatch.report.queue import queue_page
 from parrotwatch.report.selection import Selection
 from parrotwatch.rows import item_key, make_match
-from parrotwatch.storage import history
+from parrotwatch.storage import database, history
 
 BATCHES, ROWS, FLAGGED, PICTURE_BYTES = 4, 250_000, 0.05, 3000
 
 
-def record(workspace, batch):
+def record(workspace, batch, rows=ROWS):
     draw = random.Random(batch)
     with history.Entry(workspace.layout) as entry:
-        for number in range(ROWS):
+        for number in range(rows):
             id, p_value, content = f"sample-{number}", draw.random(), f"{draw.getrandbits(128):032x}"
             sources = [f"{draw.randrange(500_000):08}/FpDL6aryxz4AmrB_1" for _ in range(3)]
             subject = {"id": id, "path": f"{batch}.jsonl", "key": item_key(id, content)}
@@ -56,6 +56,10 @@ if __name__ == "__main__":
         seconds, megabytes = in_a_process(folder, "report", *options)
         size = (folder / "report.html").stat().st_size / 1e6
         print(f"{name}: {size:.1f} MB, {seconds:.1f} CPU s, {megabytes:,.0f} MB of memory")
+    start = time.perf_counter()
+    record(Workspace(folder), "one-more", 1000)
+    database.refresh(Workspace(folder).layout)
+    print(f"recording 1,000 more: {time.perf_counter() - start:.2f} s")
     start = time.process_time()
     queue_page(Workspace(folder).layout, Selection(states=["open"]), 0, 20)
     print(f"a page of the review queue: {time.process_time() - start:.1f} CPU s")
